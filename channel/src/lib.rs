@@ -1,0 +1,5 @@
+//! The WhatsApp transports of ccr.
+
+mod message;
+
+pub use message::*;

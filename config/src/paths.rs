@@ -1,0 +1,88 @@
+//! The folders and files of one installation.
+
+use etcetera::{BaseStrategy, HomeDirError, base_strategy::Xdg};
+use std::path::{Path, PathBuf};
+
+/// XDG folders, or the four under `CCR_HOME`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Paths {
+    pub home: PathBuf,
+    pub config: PathBuf,
+    pub state: PathBuf,
+    pub run: PathBuf,
+    /// Clones, worktrees and attachments: the one folder that sessions can reach.
+    pub data: PathBuf,
+}
+
+impl Paths {
+    pub fn from_env() -> Result<Self, HomeDirError> {
+        let xdg = Xdg::new()?;
+        let home = xdg.home_dir().to_owned();
+        if let Some(root) = std::env::var_os("CCR_HOME").and_then(|root| std::path::absolute(root).ok()) {
+            return Ok(Self::under(&root, home));
+        }
+        let state = xdg.state_dir().ok_or(HomeDirError)?.join("ccr");
+        Ok(Self {
+            config: xdg.config_dir().join("ccr"),
+            run: xdg.runtime_dir().filter(|dir| dir.is_dir()).map_or_else(|| state.join("run"), |dir| dir.join("ccr")),
+            data: xdg.data_dir().join("ccr"),
+            state,
+            home,
+        })
+    }
+
+    /// The layout that `CCR_HOME=root` gives.
+    pub fn under(root: &Path, home: PathBuf) -> Self {
+        let [config, state, run, data] = ["config", "state", "run", "data"].map(|name| root.join(name));
+        Self { home, config, state, run, data }
+    }
+
+    /// The folders that no agent may see.
+    pub fn private(&self) -> [&Path; 3] {
+        [&self.config, &self.state, &self.run]
+    }
+
+    pub fn settings(&self) -> PathBuf {
+        self.config.join("ccr.toml")
+    }
+
+    pub fn guard_rules(&self) -> PathBuf {
+        self.config.join("guard.toml")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.state.join("ccr.db")
+    }
+
+    pub fn logs(&self) -> PathBuf {
+        self.state.join("logs")
+    }
+
+    pub fn pairing(&self) -> PathBuf {
+        self.state.join("whatsapp")
+    }
+
+    pub fn pairing_lock(&self) -> PathBuf {
+        self.pairing().join("lock")
+    }
+
+    pub fn control_socket(&self) -> PathBuf {
+        self.run.join("control.sock")
+    }
+
+    pub fn hook_socket(&self) -> PathBuf {
+        self.run.join("hook.sock")
+    }
+
+    /// Resolves a leading `~`.
+    pub fn expand(&self, path: &Path) -> PathBuf {
+        path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.home.join(rest).components().collect())
+    }
+
+    /// The folder to work in when asked for `wanted`. The home, its ancestors and `/` are never a project.
+    pub fn workplace(&self, wanted: &Path) -> PathBuf {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let wanted = real(&self.expand(wanted));
+        if real(&self.home).starts_with(&wanted) { self.home.join("ccr-work") } else { wanted }
+    }
+}

@@ -1,0 +1,1 @@
+//! Judges what a coding agent is about to do.

@@ -1,0 +1,1 @@
+//! The protocols that ccr speaks with coding agents.

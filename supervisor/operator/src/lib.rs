@@ -1,0 +1,1 @@
+//! The built-in agent of ccr, and code search.

@@ -1,0 +1,1 @@
+//! Runs a process tree in its own namespaces.
