@@ -1,9 +1,18 @@
 //! Where ccr keeps its files, and its settings.
 
+mod file;
 mod paths;
 mod phone;
 mod secret;
+mod settings;
+mod values;
 
+pub use file::{ConfigError, nearest};
 pub use paths::Paths;
-pub use phone::Phone;
+pub use phone::{Phone, PhoneError};
 pub use secret::Secret;
+pub use settings::*;
+pub use values::parse_duration;
+
+/// A commented `ccr.toml` that changes no default.
+pub const EXAMPLE: &str = include_str!("../ccr.example.toml");
