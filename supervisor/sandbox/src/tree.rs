@@ -1,0 +1,48 @@
+//! Ends and measures a running tree, given the pid that the daemon spawned.
+
+use nix::sys::signal::{self, Signal};
+use nix::unistd::Pid;
+use std::fs;
+
+/// Ends the whole tree at once, stopped or not. The pid must be a child that has not been reaped yet.
+pub fn kill(pid: u32) {
+    let Ok(pid @ 1..) = i32::try_from(pid) else { return };
+    for signal in [Signal::try_from(crate::vigil::END).ok(), Some(Signal::SIGCONT)] {
+        // It fails only when the tree is gone already.
+        let _ = signal::kill(Pid::from_raw(pid), signal);
+    }
+}
+
+/// The program's own pid, as the daemon sees it.
+pub fn program_pid(pid: u32) -> Option<u32> {
+    // The kernel lists children oldest first.
+    children(*children(pid).first()?).first().copied()
+}
+
+/// The resident bytes of the tree, without mapped files: the kernel can drop those, and every process counts them again.
+pub fn memory(pid: u32) -> u64 {
+    let (mut pending, mut kibibytes) = (vec![pid], 0);
+    while let Some(pid) = pending.pop() {
+        let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+        kibibytes += status
+            .lines()
+            .filter_map(|line| line.strip_prefix("RssAnon:").or_else(|| line.strip_prefix("RssShmem:")))
+            .filter_map(|amount| amount.split_whitespace().next()?.parse::<u64>().ok())
+            .sum::<u64>();
+        pending.extend(children(pid));
+    }
+    kibibytes * 1024
+}
+
+/// Half the RAM, or no cap where that is unknown.
+pub fn default_memory_cap() -> u64 {
+    let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
+    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+    Some(system.total_memory() / 2).filter(|half| *half > 0).unwrap_or(u64::MAX)
+}
+
+fn children(pid: u32) -> Vec<u32> {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let lists: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+    lists.split_whitespace().filter_map(|pid| pid.parse().ok()).collect()
+}
