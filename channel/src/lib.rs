@@ -1,5 +1,16 @@
-//! The WhatsApp transports of ccr.
+//! The WhatsApp transports of ccr. They carry messages, and never retry, authorise or parse commands.
 
+pub mod markdown;
 mod message;
 
 pub use message::*;
+
+#[cfg(feature = "transports")]
+mod http;
+#[cfg(feature = "transports")]
+mod scope;
+#[cfg(feature = "transports")]
+mod transport;
+
+#[cfg(feature = "transports")]
+pub use {http::http_client, transport::*};
