@@ -1,0 +1,68 @@
+// The last 24 hours as one bar for each subject, with its uptime and outages.
+
+import { h } from "../dom.js";
+import { clock, count, span } from "../format.js";
+
+const WIDTH = 1000;
+/** Keeps a restart of a second visible. */
+const NARROWEST_OUTAGE = 4;
+const WORDS = { up: "Up", down: "Down", off: "Off by choice" };
+
+const nameOf = (subject) => ({ daemon: "Supervisor", link: "WhatsApp" })[subject] ?? subject.session;
+
+/** The stretches of one subject. While the supervisor is not up, whatever should be up shares its condition. */
+function stretches(marks, subject, from, to) {
+  const key = JSON.stringify(subject);
+  const found = [];
+  let [daemon, own] = ["up", null];
+  for (const mark of marks) {
+    const isOwn = JSON.stringify(mark.subject) === key;
+    if (isOwn) own = mark.condition;
+    else if (mark.subject === "daemon") daemon = mark.condition;
+    const condition = own === "off" || daemon === "up" ? own : daemon;
+    if (!own || condition === found.at(-1)?.condition) continue;
+    const start = Math.max(mark.at, from);
+    if (found.length) found.at(-1).end = start;
+    found.push({ condition, start, end: to });
+  }
+  return found.filter(({ end }) => end > from);
+}
+
+function summary(parts) {
+  const of = (wanted) => parts.filter(({ condition }) => condition === wanted);
+  const [up, down] = ["up", "down"].map((wanted) => of(wanted).reduce((sum, { start, end }) => sum + end - start, 0));
+  if (!up && !down) return "off";
+  if (!of("down").length) return "100% up";
+  const share = Math.min(99.9, Math.floor((1000 * up) / (up + down)) / 10);
+  return `${share}% up · ${count(of("down").length, "outage")}, ${span(down)}`;
+}
+
+function lane(subject, parts, from, to) {
+  const x = (at) => (WIDTH * (at - from)) / (to - from);
+  const bar = ({ condition, start, end }) => {
+    const width = Math.max(x(end) - x(start), condition === "off" ? 0 : NARROWEST_OUTAGE);
+    const title = h("title", `${WORDS[condition]} from ${clock(start)} for ${span(end - start)}`);
+    return h("rect", { class: condition, x: Math.min(x(start), WIDTH - width), width, height: 1 }, title);
+  };
+  const outagesLast = parts.toSorted((a, b) => (a.condition === "down") - (b.condition === "down"));
+  return h(
+    "div.lane",
+    h("p", h("strong", nameOf(subject)), h("span.muted", summary(parts))),
+    h("svg", { viewBox: `0 0 ${WIDTH} 1`, preserveAspectRatio: "none", "aria-hidden": "true" }, outagesLast.map(bar)),
+  );
+}
+
+export function timeline({ from, to, marks }) {
+  const sessions = [...new Set(marks.map(({ subject }) => subject.session).filter(Boolean))].sort();
+  const lanes = ["daemon", "link", ...sessions.map((session) => ({ session }))].map((subject) => {
+    const parts = stretches(marks, subject, from, to);
+    return parts.length > 0 && lane(subject, parts, from, to);
+  });
+  if (!lanes.some(Boolean)) return h("p.muted", "Nothing has been recorded yet.");
+  const ticks = [0, 1, 2].map((third) => clock(from + ((to - from) * third) / 3));
+  return [
+    lanes,
+    h("p.axis", { "aria-hidden": "true" }, [...ticks, "now"].map((tick) => h("span", tick))),
+    h("p.legend", Object.entries(WORDS).map(([condition, words]) => h("span", { class: condition }, words))),
+  ];
+}
