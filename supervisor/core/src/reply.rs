@@ -197,3 +197,18 @@ pub enum Pairing {
     Paired { number: Phone },
     Failed { why: String },
 }
+
+impl Refusal {
+    pub(crate) fn unknown<'a>(noun: Noun, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let suggestion = ccr_config::nearest(name, known).map(str::to_owned);
+        Self::Unknown { noun, name: crate::text::brief(name, crate::MAX_NAME), suggestion }
+    }
+
+    pub(crate) fn invalid(why: impl Into<String>) -> Self {
+        Self::Invalid { why: why.into() }
+    }
+
+    pub(crate) fn forbidden(why: impl Into<String>) -> Self {
+        Self::Forbidden { why: why.into() }
+    }
+}

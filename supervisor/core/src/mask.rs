@@ -1,0 +1,128 @@
+//! Hides secrets in text that leaves ccr.
+
+use ccr_config::{Secret, Settings};
+
+const HIDDEN: &str = "•••";
+/// Shorter configured secrets would match ordinary words.
+const SHORTEST_SECRET: usize = 6;
+const SHORTEST_TOKEN: usize = 20;
+const TOKEN_PREFIXES: &str = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk- sk_live_ sk_test_ rk_live_ xoxb- xoxp- \
+    xapp- AKIA ASIA AIza npm_ pypi- hf_ eyJ";
+const SECRET_NAMES: [&str; 8] = ["password", "passwd", "pwd", "secret", "token", "apikey", "_key", "-key"];
+
+#[derive(Debug, Default)]
+pub struct Mask {
+    known: Vec<Secret>,
+}
+
+impl Mask {
+    pub fn new(settings: &Settings) -> Self {
+        let agents = settings.agents.values().chain([&settings.agent]);
+        let variables = agents.flat_map(|agent| &agent.env).filter(|(name, _)| names_a_secret(name));
+        let known = settings.secrets().into_iter().cloned().chain(variables.map(|(_, value)| Secret::new(value)));
+        Self { known: known.filter(|secret| secret.expose().len() >= SHORTEST_SECRET).collect() }
+    }
+
+    /// Hides configured secrets, well-known token shapes, passwords in addresses and private keys.
+    pub fn prose(&self, text: &str) -> String {
+        without_private_keys(&self.hide(text, false))
+    }
+
+    /// Also hides what is given as a password or token. Only single plain words are hidden, so a
+    /// command cannot use the mask to keep code from its reader.
+    pub fn command(&self, text: &str) -> String {
+        self.hide(text, true)
+    }
+
+    fn hide(&self, text: &str, assignments: bool) -> String {
+        let text = self.known.iter().fold(text.to_owned(), |text, secret| text.replace(secret.expose(), HIDDEN));
+        let mut out = String::with_capacity(text.len());
+        let (mut previous, mut rest) = ("", text.as_str());
+        while let Some(start) = rest.find(in_word) {
+            let (gap, tail) = rest.split_at(start);
+            let (word, after) = tail.split_at(tail.find(|c| !in_word(c)).unwrap_or(tail.len()));
+            let in_address = previous.starts_with("//") && gap == ":" && after.starts_with('@');
+            let secret = in_address || is_token(word) || (assignments && is_given_as_secret(previous, gap, word));
+            out += gap;
+            if secret {
+                out += &word[..word.len() - word.trim_start_matches('/').len()];
+            }
+            out += if secret { HIDDEN } else { word };
+            (previous, rest) = (word, after);
+        }
+        out + rest
+    }
+}
+
+fn in_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "_-./+%!".contains(c)
+}
+
+fn names_a_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name != "pwd" && SECRET_NAMES.iter().any(|ending| name.ends_with(ending))
+}
+
+fn is_token(word: &str) -> bool {
+    let word = word.trim_start_matches('/');
+    word.len() >= SHORTEST_TOKEN
+        && !word.contains('/')
+        && TOKEN_PREFIXES.split(' ').any(|prefix| word.starts_with(prefix))
+        && word.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
+}
+
+fn is_given_as_secret(name: &str, gap: &str, value: &str) -> bool {
+    let path_or_flag = value.starts_with(['/', '.', '-']);
+    let joined = match gap.trim_matches(['"', '\'']) {
+        "=" | ":" | ": " => names_a_secret(name),
+        " " => (name.starts_with("--") && names_a_secret(name)) || name == "Bearer" || name == "Basic",
+        _ => false,
+    };
+    joined && !path_or_flag
+}
+
+fn without_private_keys(text: &str) -> String {
+    const EDGE: &str = "PRIVATE KEY-----";
+    let mut inside = false;
+    let kept = text.split_inclusive('\n').filter(|line| {
+        let edge = line.contains(EDGE);
+        let base64 = line.trim().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+        inside = if edge { line.contains("BEGIN") } else { inside && base64 };
+        edge || !inside
+    });
+    kept.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_in_commands_are_hidden() {
+        for (command, shown) in [
+            ("PGPASSWORD=hunter2 psql", "PGPASSWORD=••• psql"),
+            ("npm publish --token 'abc123'", "npm publish --token '•••'"),
+            ("curl -H \"Authorization: Bearer abc.def\" x", "curl -H \"Authorization: Bearer •••\" x"),
+            ("git push https://me:hunter2@host/r main", "git push https://me:•••@host/r main"),
+            ("git push https://ghp_0123456789abcdefghij@host/r", "git push https://•••@host/r"),
+        ] {
+            assert_eq!(Mask::default().command(command), shown);
+        }
+    }
+
+    #[test]
+    fn code_and_paths_cannot_hide_behind_a_secret_name() {
+        for command in
+            ["TOKEN=$(rm -rf x) y", "TOKEN=/home/me; rm -r $TOKEN", "kubectl delete secret prod", "x --token; y"]
+        {
+            assert_eq!(Mask::default().command(command), command);
+        }
+    }
+
+    #[test]
+    fn prose_loses_keys_and_configured_secrets_but_keeps_code() {
+        let mask = Mask { known: vec![Secret::new("correct horse")] };
+        let key = "-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----\nlet token=parse(x); correct horse";
+        assert_eq!(mask.prose(key), "-----BEGIN PRIVATE KEY-----\n-----END PRIVATE KEY-----\nlet token=parse(x); •••");
+    }
+}
