@@ -1,8 +1,13 @@
 //! Runs the `git` program with no configuration but ccr's own, since a repository's configuration is code.
 
+mod commit;
 mod remote;
+mod repo;
+mod transfer;
 
+pub use commit::Changes;
 pub use remote::Remote;
+pub use repo::{Oid, Repo};
 
 use anyhow::{Result, anyhow, ensure};
 use ccr_config::Secret;
