@@ -1,64 +1,22 @@
-//! Reading `ccr.toml`, with errors that name the line and the nearest valid name.
+//! Reading `ccr.toml`, as people write it.
 
-use crate::{AgentKind, AgentSettings, Paths, Settings, TransportKind};
+use crate::{AgentKind, AgentSettings, ConfigError, Paths, Settings, TransportKind};
 use serde::Deserialize;
 use std::{
-    fmt, fs, io,
+    collections::BTreeMap,
+    fs, io,
     ops::Range,
     path::{Path, PathBuf},
 };
 use toml::{
     Spanned,
-    de::{DeTable, DeValue, Deserializer},
+    de::{DeArray, DeTable, DeValue, Deserializer},
 };
 
 const SECRET_KEYS: [&str; 4] = ["api_key", "hmac_key", "github_token", "ntfy"];
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub struct ConfigError {
-    pub file: PathBuf,
-    pub line: Option<usize>,
-    pub problem: String,
-}
-
-impl fmt::Display for ConfigError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        write!(f, "{}{line}: {}", self.file.display(), self.problem)
-    }
-}
-
-impl ConfigError {
-    /// Words an error in `text`, the contents of `file`. The line is not quoted: it may hold a secret.
-    pub fn from_toml(file: &Path, text: &str, error: &toml::de::Error) -> Self {
-        let mut problem =
-            error.message().replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
-        let mut names = error.message().split('`').skip(1).step_by(2);
-        if problem.starts_with("unknown ")
-            && let Some(guess) = names.next().and_then(|written| nearest(written, names))
-        {
-            problem = format!("{}; did you mean `{guess}`?", problem.split(", expected").next().unwrap_or_default());
-        }
-        let mut found = Self::at(file, text, error.span(), problem);
-        let line = found.line.and_then(|line| text.lines().nth(line - 1));
-        if line.is_some_and(|line| line.contains(['“', '”', '‘', '’'])) {
-            found.problem += " (this line has curled quotes: use straight ones)";
-        }
-        found
-    }
-
-    fn at(file: &Path, text: &str, span: Option<Range<usize>>, problem: String) -> Self {
-        let line = span.map(|span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1);
-        Self { file: file.to_owned(), line, problem }
-    }
-}
-
-/// The candidate that `written` is most likely a slip for.
-pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let written: String = written.chars().take(64).flat_map(char::to_lowercase).collect();
-    let scored = candidates.into_iter().map(|candidate| (strsim::jaro_winkler(&written, candidate), candidate));
-    scored.filter(|(score, _)| *score > 0.78).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
-}
+const CHOICE_KEYS: [&str; 3] = ["kind", "transport", "tool_protocol"];
+const LIST_KEYS: [&str; 3] = ["owners", "backoff", "open"];
+const BARE_KEYS: [&str; 5] = ["sandbox", "spare_number", "notifications", "desktop", "max_steps"];
 
 /// A mistake, and the bytes of the file that hold it.
 type Mistake = (Option<Range<usize>>, String);
@@ -75,11 +33,12 @@ impl Settings {
 
     pub fn parse(text: &str, paths: &Paths) -> Result<Self, ConfigError> {
         let file = paths.settings();
-        let from_toml = |error| ConfigError::from_toml(&file, text, &error);
+        let from_toml = |error| ConfigError::from_toml(&file, text, &error).with_table_of_key();
         let placed = |(span, problem): Mistake| ConfigError::at(&file, text, span, problem);
         let mut table = DeTable::parse(text).map_err(from_toml)?;
         let mut secret_files = Vec::new();
         read_secret_files(table.get_mut(), paths, &mut secret_files).map_err(placed)?;
+        tidy(table.get_mut(), "", text);
         let mut settings = Self::deserialize(Deserializer::from(table.clone())).map_err(from_toml)?;
         settings.secret_files = secret_files;
         settings.complete(table.get_ref(), paths).map_err(placed)?;
@@ -91,6 +50,11 @@ impl Settings {
         complete_agent(&mut self.agent, paths).map_err(|problem| (span_of(table, &["agent", "kind"]), problem))?;
         for (name, agent) in &mut self.agents {
             complete_agent(agent, paths).map_err(|problem| (span_of(table, &["agents", name, "kind"]), problem))?;
+        }
+        self.agents = with_lower_case_names(std::mem::take(&mut self.agents), table, "agents")?;
+        self.projects = with_lower_case_names(std::mem::take(&mut self.projects), table, "projects")?;
+        if self.operator.max_steps == 0 {
+            return Err((span_of(table, &["operator", "max_steps"]), "max_steps must be at least 1".to_owned()));
         }
         if self.whatsapp.transport == TransportKind::Waha && self.whatsapp.waha.is_none() {
             let problem = "transport \"waha\" needs a [whatsapp.waha] table with api_key and hmac_key";
@@ -114,6 +78,53 @@ fn complete_agent(agent: &mut AgentSettings, paths: &Paths) -> Result<(), String
         (None, AgentKind::Acp | AgentKind::Command) => return Err("this kind of agent needs a `command`".to_owned()),
     }
     Ok(())
+}
+
+/// Commands give names in lower case, since phones capitalise.
+fn with_lower_case_names<T>(
+    entries: BTreeMap<String, T>,
+    table: &DeTable<'_>,
+    section: &str,
+) -> Result<BTreeMap<String, T>, Mistake> {
+    let mut lower = BTreeMap::new();
+    for (name, entry) in entries {
+        if lower.insert(name.to_lowercase(), entry).is_some() {
+            return Err((span_of(table, &[section, &name]), format!("`{name}` is given twice, in different case")));
+        }
+    }
+    Ok(lower)
+}
+
+/// Rewrites the values whose meaning is plain though their form is not the expected one.
+fn tidy<'a>(table: &mut DeTable<'a>, name: &str, text: &'a str) {
+    for (key, value) in table.iter_mut() {
+        let (key, span) = (key.get_ref().as_ref(), value.span());
+        let tidied = match value.get_mut() {
+            DeValue::Table(inner) => {
+                tidy(inner, key, text);
+                continue;
+            }
+            DeValue::Integer(_) | DeValue::Float(_) | DeValue::Boolean(_) if name == "env" => {
+                DeValue::String(text[span].into())
+            }
+            _ if name == "env" => continue,
+            DeValue::String(word) if CHOICE_KEYS.contains(&key) => DeValue::String(word.trim().to_lowercase().into()),
+            DeValue::String(secret) if SECRET_KEYS.contains(&key) => DeValue::String(secret.trim().to_owned().into()),
+            DeValue::String(word) if BARE_KEYS.contains(&key) => match word.trim().to_lowercase().as_str() {
+                "true" => DeValue::Boolean(true),
+                "false" => DeValue::Boolean(false),
+                _ => match DeValue::parse(text[span].trim_matches(['"', '\'', ' '])).map(Spanned::into_inner) {
+                    Ok(number @ DeValue::Integer(_)) => number,
+                    _ => continue,
+                },
+            },
+            lone @ DeValue::String(_) if LIST_KEYS.contains(&key) => {
+                DeValue::Array(DeArray::from_iter([Spanned::new(span, lone.clone())]))
+            }
+            _ => continue,
+        };
+        *value.get_mut() = tidied;
+    }
 }
 
 fn span_of(table: &DeTable<'_>, keys: &[&str]) -> Option<Range<usize>> {

@@ -1,5 +1,6 @@
 //! Where ccr keeps its files, and its settings.
 
+mod error;
 mod file;
 mod paths;
 mod phone;
@@ -7,7 +8,7 @@ mod secret;
 mod settings;
 mod values;
 
-pub use file::{ConfigError, nearest};
+pub use error::{ConfigError, nearest};
 pub use paths::Paths;
 pub use phone::{Phone, PhoneError};
 pub use secret::Secret;

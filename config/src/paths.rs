@@ -74,9 +74,10 @@ impl Paths {
         self.run.join("hook.sock")
     }
 
-    /// Resolves a leading `~`.
+    /// Resolves a leading `~` or `$HOME`.
     pub fn expand(&self, path: &Path) -> PathBuf {
-        path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.home.join(rest).components().collect())
+        let rest = ["~", "$HOME", "${HOME}"].into_iter().find_map(|home| path.strip_prefix(home).ok());
+        rest.map_or_else(|| path.to_owned(), |rest| self.home.join(rest).components().collect())
     }
 
     /// The folder to work in when asked for `wanted`. The home, its ancestors and `/` are never a project.

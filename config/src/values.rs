@@ -1,13 +1,14 @@
 //! How single values are written: durations, sizes, addresses and commands.
 
-use jiff::{Span, SpanRelativeTo};
+use jiff::{Span, civil::date};
 use serde::{Deserialize, Deserializer, de::Error};
 use std::{net::SocketAddr, time::Duration};
 
 /// Reads `30s`, `2m`, `1h 30m`, `90 days` and the like.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
     let span = text.trim().to_lowercase().parse::<Span>().ok();
-    span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok())
+    // Months and years need a day to be counted from.
+    span.and_then(|span| span.to_duration(date(2001, 1, 1)).ok())
         .and_then(|duration| Duration::try_from(duration).ok())
         .filter(|duration| duration.as_millis() > 0)
         .ok_or_else(|| {
