@@ -1,1 +1,5 @@
-fn main() {}
+//! Talks to the running supervisor.
+
+fn main() -> std::process::ExitCode {
+    ccr_ctl::main()
+}
