@@ -239,6 +239,8 @@ pub enum Project {
         checks: Vec<String>,
     },
     /// Replace a project's members, chats, checks or default branch
+    ///
+    /// An option given with no value empties its list.
     Edit(ProjectEdit),
     /// List the projects
     List,
@@ -254,11 +256,10 @@ pub enum Project {
     },
 }
 
-/// An option given with no value empties its list.
 #[derive(Args)]
 pub struct ProjectEdit {
     pub name: ProjectName,
-    /// The users who may work on it; none empties the list
+    /// The users who may work on it
     #[arg(long, alias = "member", value_name = "USER", num_args = 0.., value_delimiter = ',')]
     pub members: Option<Vec<UserName>>,
     /// The chats that may use it: self, a phone number or ID@g.us
@@ -267,7 +268,7 @@ pub struct ProjectEdit {
     /// The shell commands that test it, each in quotes
     #[arg(long, alias = "check", value_name = "CMD", num_args = 0..)]
     pub checks: Option<Vec<String>>,
-    /// The branch that work starts from; none means the remote's own
+    /// The branch that work starts from; with no value, the remote's own
     #[arg(long, value_name = "BRANCH", num_args = 0..=1, default_missing_value = "")]
     pub default_branch: Option<String>,
 }

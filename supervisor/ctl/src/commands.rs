@@ -111,7 +111,7 @@ fn project(command: Project) -> Outcome<Request> {
     })
 }
 
-/// As for git, a colon before the first slash makes an address. ccrd has another working folder, so a path is made whole.
+/// As for git, a colon before the first slash makes an address. A path is made whole, as ccrd works elsewhere.
 fn project_source(written: String) -> Outcome<ProjectSource> {
     let path = Path::new(&written);
     if written.split('/').next().is_some_and(|start| start.contains(':')) && !path.exists() {

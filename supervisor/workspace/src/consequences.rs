@@ -22,7 +22,12 @@ pub struct Consequences {
 
 /// Uses no network, so a remote is as it was at the last fetch.
 pub fn consequences(cwd: &Path, findings: &[Finding]) -> Consequences {
-    let deadline = Instant::now() + PATIENCE;
+    consequences_within(PATIENCE, cwd, findings)
+}
+
+/// What is not counted within `patience` is told as unknown, or as "at least".
+pub fn consequences_within(patience: Duration, cwd: &Path, findings: &[Finding]) -> Consequences {
+    let deadline = Instant::now() + patience;
     let head = Git::until(cwd, deadline).resolve("HEAD").ok().flatten();
     let (mut asked, mut doomed) = (Vec::new(), Vec::new());
     for finding in findings {

@@ -13,7 +13,7 @@ mod push;
 mod words;
 mod worktree;
 
-pub use consequences::{Consequences, consequences};
+pub use consequences::{Consequences, consequences, consequences_within};
 pub use diagnosis::diagnose;
 pub use diff::{Diff, diff};
 pub use git::Error;

@@ -10,7 +10,7 @@ fn isolated() -> bool {
         return true;
     }
     let bin = tempfile::tempdir().unwrap();
-    let scripts = r#"printf '#!/bin/sh\necho "$*" >> "$PATH/calls"; echo ActiveState=active; echo UnitFileState=enabled\n' > systemctl
+    let scripts = r#"printf '#!/bin/sh\necho "$*" >> "$PATH/calls"; echo UnitFileState=enabled\n' > systemctl
         printf '#!/bin/sh\nexit 1\n' > loginctl; cp loginctl ccrd; chmod +x *"#;
     assert!(Command::new("sh").args(["-ec", scripts]).current_dir(&bin).status().unwrap().success());
     let mut again = Command::new(env::current_exe().unwrap());

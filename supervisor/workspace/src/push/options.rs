@@ -2,19 +2,8 @@
 
 /// Long options whose value may be the next word.
 const VALUED: [&str; 5] = ["repo", "receive-pack", "exec", "push-option", "recurse-submodules"];
-const FLAGS: [&str; 11] = [
-    "force",
-    "force-with-lease",
-    "delete",
-    "all",
-    "branches",
-    "mirror",
-    "tags",
-    "follow-tags",
-    "prune",
-    "dry-run",
-    "no-force",
-];
+const FLAGS: [&str; 10] =
+    ["force", "force-with-lease", "delete", "all", "branches", "mirror", "tags", "follow-tags", "prune", "no-force"];
 
 #[derive(Default)]
 pub struct Options {

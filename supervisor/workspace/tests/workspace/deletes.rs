@@ -27,3 +27,11 @@ fn a_link_counts_as_itself_unless_a_slash_follows() {
     assert_eq!(delete(&repo, &["link"]), ["1 file, 3 bytes", "Not saved in git"]);
     assert_eq!(delete(&repo, &["link/"]), ["1 file, 21 bytes", "All saved in git"]);
 }
+
+#[test]
+fn a_count_that_runs_out_of_time_says_so() {
+    let repo = Repo::new();
+    let subject = Subject::Delete { paths: vec![repo.dir.join(".gitignore"), repo.dir.join("src")] };
+    let lines = repo.consequences_within(std::time::Duration::ZERO, subject).lines;
+    assert_eq!(lines, ["At least 1 file, 8 bytes", "Cannot tell whether git has them"]);
+}

@@ -5,7 +5,8 @@ use ccr_workspace::{Error, diff};
 fn a_diff_of_commits_edits_and_new_files_rebuilds_the_work() {
     let repo = Repo::new();
     assert_eq!(diff(&repo.dir).unwrap().summary, "No changes");
-    repo.sh("git switch -qc topic; commit b One; echo 11 >> src/a; printf 'x\\ny' > 'new file'; mkdir target; touch target/x");
+    repo.sh("git switch -qc topic; commit b One; echo 11 >> src/a; printf 'x\\ny' > 'new file'
+        mkdir target; touch target/x");
     let found = diff(&repo.dir.join("src")).unwrap();
     assert_eq!(found.summary, "3 files, +4 -0, with 1 unpushed commit");
     std::fs::write(repo.root.path().join("patch"), found.patch).unwrap();
@@ -35,7 +36,8 @@ fn a_huge_diff_is_cut_with_a_note() {
 #[test]
 fn programs_named_by_the_repository_are_not_run_and_its_index_is_not_written() {
     let repo = Repo::new();
-    repo.sh("printf '#!/bin/sh\\ntouch %s/ran\\n' \"$HOME\" > ../spy; chmod +x ../spy; echo '* diff=spy' > .git/info/attributes
+    repo.sh("printf '#!/bin/sh\\ntouch %s/ran\\n' \"$HOME\" > ../spy; chmod +x ../spy
+        echo '* diff=spy' > .git/info/attributes
         for key in core.fsmonitor diff.external diff.spy.textconv core.pager; do git config $key \"$HOME/spy\"; done
         cp ../spy .git/hooks/post-checkout; echo 11 >> src/a; touch -d 2001-01-01 .gitignore");
     let index = repo.sh("cksum .git/index");

@@ -8,7 +8,7 @@ mod worktrees;
 
 use ccr_guard_hook::{Finding, RuleId, Subject, Verdict};
 use ccr_workspace::Consequences;
-use std::{path::PathBuf, process::Command};
+use std::{path::PathBuf, process::Command, time::Duration};
 use tempfile::TempDir;
 
 /// A clone whose `main` is pushed to a bare repository beside it.
@@ -26,7 +26,8 @@ impl Repo {
         repo.sh("git init -q --bare -b main ../origin.git; git init -q -b main
             git config user.name Test; git config user.email test@example.com; git config commit.gpgsign false
             git remote add origin ../origin.git
-            mkdir src; seq 10 > src/a; echo target/ > .gitignore; git add .; git commit -qm First; git push -qu origin main");
+            mkdir src; seq 10 > src/a; echo target/ > .gitignore; git add .; git commit -qm First
+            git push -qu origin main");
         repo
     }
 
@@ -41,10 +42,15 @@ impl Repo {
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
+    /// With time enough for a busy machine.
     fn consequences(&self, subject: Subject) -> Consequences {
+        self.consequences_within(Duration::from_mins(1), subject)
+    }
+
+    fn consequences_within(&self, patience: Duration, subject: Subject) -> Consequences {
         let (reason, verb, part) = Default::default();
         let finding =
             Finding { rule: RuleId::new("test"), verdict: Verdict::Ask, reason, verb, part, reversible: true, subject };
-        ccr_workspace::consequences(&self.dir, &[finding.clone(), finding])
+        ccr_workspace::consequences_within(patience, &self.dir, &[finding.clone(), finding])
     }
 }

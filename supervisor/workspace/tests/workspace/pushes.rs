@@ -95,6 +95,11 @@ fn a_subject_stays_on_one_short_line() {
 #[test]
 fn a_git_that_hangs_is_given_up_on() {
     let repo = Repo::new();
-    repo.sh("echo '* filter=slow' > .git/info/attributes; git config filter.slow.clean 'sleep 600'; touch -d 2001-01-01 src/a");
-    assert_eq!(push(&repo, "").lines.last().unwrap(), "Plus anything that it commits first");
+    repo.sh("echo '* filter=slow' > .git/info/attributes; git config filter.slow.clean 'sleep 600'
+        touch -d 2001-01-01 src/a");
+    let subject = Subject::Push { dir: repo.dir.clone(), args: Vec::new() };
+    assert_eq!(
+        repo.consequences_within(std::time::Duration::from_secs(4), subject).lines.last().unwrap(),
+        "Plus anything that it commits first"
+    );
 }

@@ -22,7 +22,8 @@ fn the_origin_is_given_without_credentials() {
 fn a_dead_remote_and_a_failing_signer_each_come_with_a_fix() {
     let repo = Repo::new();
     assert!(diagnose(&repo.dir).iter().all(|check| check.grade == Grade::Ok));
-    repo.sh("rm -rf ../origin.git; git config commit.gpgsign true; git config gpg.format openpgp; git config gpg.program false");
+    repo.sh("rm -rf ../origin.git; git config commit.gpgsign true
+        git config gpg.format openpgp; git config gpg.program false");
     let checks = diagnose(&repo.dir);
     assert_eq!(checks.iter().filter(|check| check.grade == Grade::Failed && check.fix.is_some()).count(), 2);
 }
@@ -30,8 +31,11 @@ fn a_dead_remote_and_a_failing_signer_each_come_with_a_fix() {
 #[test]
 fn trying_to_sign_leaves_nothing_in_the_repository() {
     let repo = Repo::new();
-    repo.sh("printf '#!/bin/sh\\ncat >/dev/null; echo signature; printf \"\\\\n[GNUPG:] SIG_CREATED \" >&2\\n' > ../gpg; chmod +x ../gpg
-        git config commit.gpgsign true; git config gpg.format openpgp; git config gpg.program \"$HOME/gpg\"");
+    repo.sh(
+        "printf '#!/bin/sh\\ncat >/dev/null; echo signature; printf \"\\\\n[GNUPG:] SIG_CREATED \" >&2\\n' > ../gpg
+        chmod +x ../gpg; git config commit.gpgsign true
+        git config gpg.format openpgp; git config gpg.program \"$HOME/gpg\"",
+    );
     let before = repo.sh("find .git | sort");
     assert_eq!(diagnose(&repo.dir)[1].detail, "signing works");
     assert_eq!(repo.sh("find .git | sort"), before);
