@@ -3,7 +3,7 @@
 use crate::process::Process;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
-use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
+use rustix::process::{Pid, PidfdFlags, Signal, getuid, pidfd_open, pidfd_send_signal};
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 use std::{fmt, io};
@@ -16,6 +16,7 @@ pub enum Why {
     HoldsLock,
     WritesStore,
     MatchesRule,
+    Unresponsive,
 }
 
 #[derive(Debug)]
@@ -31,6 +32,12 @@ pub struct Rival {
 }
 
 impl Rival {
+    /// A ccrd whose socket has stopped answering. `None` if the process has ended, is this one or is another user's.
+    pub fn with_pid(pid: u32) -> Option<Self> {
+        let process = Process::read(pid).filter(|it| pid != std::process::id() && it.belongs_to(getuid().as_raw()))?;
+        Self::new(&process, Why::Unresponsive)
+    }
+
     /// `None` if the process has ended since it was examined.
     pub(crate) fn new(process: &Process, why: Why) -> Option<Self> {
         let name = process.executable()?.file_name()?.to_string_lossy().replace(char::is_control, "?");
@@ -87,6 +94,7 @@ impl fmt::Display for Rival {
             Why::HoldsLock => "holds the pairing's lock",
             Why::WritesStore => "is online with the pairing open for writing",
             Why::MatchesRule => "matches a rival rule in ccr.toml",
+            Why::Unresponsive => "has stopped answering",
         };
         write!(f, "{} (pid {}, {why})", self.name, self.pid)
     }
