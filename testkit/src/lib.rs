@@ -1,1 +1,4 @@
 //! Test doubles for ccr.
+
+pub mod agents;
+pub mod model;
