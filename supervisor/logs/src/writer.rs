@@ -208,7 +208,8 @@ impl Writer {
             preface.extend(format!("[ccr] {bytes} bytes of this log were lost since {since:.0}: {cause}\n").bytes());
         }
         if let Err(error) = io::Write::write_all(&mut file, &preface) {
-            file.set_len(self.size)?;
+            // Half a note would pile up with each attempt.
+            let _ = file.set_len(self.size);
             return Err(error);
         }
         self.size += preface.len() as u64;
