@@ -11,16 +11,17 @@ const MAX_SEQUENCE: usize = 64;
 /// Drops colour and cursor sequences, turns carriage returns into line ends, and spells out other control characters
 /// and bytes that are not UTF-8. Tabs and line ends stay.
 pub fn harmless(raw: &[u8]) -> Cow<'_, str> {
-    if !has_suspects(raw)
-        && let Ok(text) = str::from_utf8(raw)
-    {
-        return Cow::Borrowed(text);
-    }
-    let mut clean = String::with_capacity(raw.len());
-    for chunk in raw.utf8_chunks() {
-        push_harmless(chunk.valid(), &mut clean);
-        for byte in chunk.invalid() {
-            let _ = write!(clean, "\\x{byte:02x}");
+    let mut clean = String::new();
+    match str::from_utf8(raw) {
+        Ok(text) if !has_suspects(raw) => return Cow::Borrowed(text),
+        Ok(text) => push_harmless(text, &mut clean),
+        Err(_) => {
+            for chunk in raw.utf8_chunks() {
+                push_harmless(chunk.valid(), &mut clean);
+                for byte in chunk.invalid() {
+                    let _ = write!(clean, "\\x{byte:02x}");
+                }
+            }
         }
     }
     Cow::Owned(clean)
@@ -36,8 +37,15 @@ fn has_suspects(raw: &[u8]) -> bool {
     raw.iter().fold(0, |any, &byte| any | u8::from(is_suspect(byte))) != 0
 }
 
+fn find_suspect(raw: &[u8]) -> Option<usize> {
+    const VECTOR: usize = 16;
+    let clear = VECTOR * raw.as_chunks::<VECTOR>().0.iter().take_while(|block| !has_suspects(*block)).count();
+    raw[clear..].iter().position(|&byte| is_suspect(byte)).map(|at| clear + at)
+}
+
 fn push_harmless(mut text: &str, clean: &mut String) {
-    while let Some(at) = text.bytes().position(is_suspect) {
+    clean.reserve(text.len());
+    while let Some(at) = find_suspect(text.as_bytes()) {
         clean.push_str(&text[..at]);
         text = &text[at..];
         if let Sequence::Whole(length) = sequence(text.as_bytes()) {

@@ -19,14 +19,15 @@ pub fn program_pid(pid: u32) -> Option<u32> {
     children(*children(pid).first()?).first().copied()
 }
 
-/// The resident bytes of the tree, without mapped files: the kernel can drop those, and every process counts them again.
+/// The bytes that the tree holds in RAM or swap. Mapped files are left out: the kernel can drop those, and every
+/// process counts them again.
 pub fn memory(pid: u32) -> u64 {
     let (mut pending, mut kibibytes) = (vec![pid], 0);
     while let Some(pid) = pending.pop() {
         let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
         kibibytes += status
             .lines()
-            .filter_map(|line| line.strip_prefix("RssAnon:").or_else(|| line.strip_prefix("RssShmem:")))
+            .filter_map(|line| ["RssAnon:", "RssShmem:", "VmSwap:"].iter().find_map(|key| line.strip_prefix(key)))
             .filter_map(|amount| amount.split_whitespace().next()?.parse::<u64>().ok())
             .sum::<u64>();
         pending.extend(children(pid));

@@ -109,6 +109,18 @@ const SCRATCH: &[&str] = &[
     "$XDG_RUNTIME_DIR",
 ];
 
+/// Variables that name such a socket, which may lie anywhere, and what comes before its path.
+const SOCKET_VARIABLES: &[(&str, &str)] = &[
+    ("DBUS_SESSION_BUS_ADDRESS", "unix:path="),
+    ("DOCKER_HOST", "unix://"),
+    ("CONTAINER_HOST", "unix://"),
+    ("KITTY_LISTEN_ON", "unix:"),
+    ("I3SOCK", ""),
+    ("NVIM", ""),
+    ("TMUX", ""),
+    ("VSCODE_IPC_HOOK_CLI", ""),
+];
+
 /// Root owns these, and needs no capability to change them.
 const SYSTEM: &str = "/{bin,boot,efi,etc,lib,lib32,lib64,libx32,nix,opt,sbin,snap,usr,var}";
 
@@ -156,7 +168,8 @@ impl Walls {
         let tmux = table(&[&format!("{{/tmp,$TMUX_TMPDIR}}/tmux-{}", user.as_raw())]);
         add(Scratch, System, MakeFolder, tmux);
         add(Scratch, System, Skip, table(SCRATCH));
-        add(Hidden, System, Skip, table(&["$TMUX"]).iter().filter_map(|value| tmux_socket(value)).collect());
+        add(Scratch, System, Skip, table(&[&format!("/tmp/{{emacs,zellij-}}{}", user.as_raw())]));
+        add(Hidden, Guard, Skip, named_sockets());
         // The user's own cgroups can kill and freeze ccrd.
         add(ReadOnly, System, Skip, table(&["/sys", if user.is_root() { SYSTEM } else { "" }]));
         add(ReadOnly, Work, Skip, table(&[LOOKUPS]));
@@ -188,9 +201,11 @@ impl Walls {
     }
 }
 
-/// `TMUX` is the socket's path, the server's pid and a session's number.
-fn tmux_socket(value: &Path) -> Option<PathBuf> {
-    value.to_str()?.rsplitn(3, ',').last().map(PathBuf::from)
+fn named_sockets() -> Vec<PathBuf> {
+    let socket = |(name, prefix): &(&str, &str)| {
+        Some(std::env::var(name).ok()?.strip_prefix(prefix)?.split([',', ';']).next()?.into())
+    };
+    SOCKET_VARIABLES.iter().filter_map(socket).collect()
 }
 
 /// The folders of `PATH`. Those in the project, such as a virtual environment's, are part of the work.
