@@ -1,4 +1,7 @@
 //! Test doubles for ccr.
 
 pub mod agents;
+mod endpoint;
+pub mod github;
 pub mod model;
+pub mod openai;
