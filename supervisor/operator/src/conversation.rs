@@ -15,10 +15,7 @@ const FADED_BYTES: usize = 200;
 pub enum Entry {
     Prompt(String),
     /// Results live inside their step, so no crash or trimming can part a call from its result.
-    Step {
-        text: String,
-        calls: Vec<Call>,
-    },
+    Step(Step),
     /// A reply that could not be used, and what the model was told about it.
     Slip {
         text: String,
@@ -27,12 +24,23 @@ pub enum Entry {
     Answer(String),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Step {
+    pub text: String,
+    /// DeepSeek refuses a history in which a step lacks the thoughts that came with it.
+    pub reasoning: Option<String>,
+    pub calls: Vec<Call>,
+}
+
+/// One use of a tool, as the model asked for it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     /// The model's own name for the call, if it gave one.
     pub id: Option<String>,
     pub tool: String,
     pub arguments: Map<String, Value>,
+    /// Gemini signs a call here, and refuses a history without the signature.
+    pub extra_content: Option<Value>,
     pub result: Option<String>,
 }
 
@@ -58,8 +66,9 @@ impl Entry {
             }
         };
         match self {
-            Entry::Step { text, calls } => {
+            Entry::Step(Step { text, reasoning, calls }) => {
                 cut(text);
+                reasoning.iter_mut().for_each(cut);
                 for call in calls {
                     call.result.iter_mut().for_each(cut);
                     for value in call.arguments.values_mut() {
@@ -102,7 +111,7 @@ pub fn fit(entries: &mut Vec<Entry>, budget: usize) {
         total -= entries.remove(1).size();
     }
     if let Some(last) = entries.last_mut().filter(|_| total > budget) {
-        let parts = if let Entry::Step { calls, .. } = last { calls.len() * 2 } else { 1 };
+        let parts = if let Entry::Step(Step { calls, .. }) = last { calls.len() * 2 } else { 1 };
         last.fade(FADED_BYTES.max(budget / parts.max(1)));
     }
 }
@@ -136,7 +145,7 @@ impl Conversation {
 
     /// Gives the next call of the last step its result.
     pub fn settle(&mut self, result: String) -> Result<()> {
-        if let Some(Entry::Step { calls, .. }) = self.entries.last_mut()
+        if let Some(Entry::Step(Step { calls, .. })) = self.entries.last_mut()
             && let Some(call) = calls.iter_mut().find(|call| call.result.is_none())
         {
             call.result = Some(result);

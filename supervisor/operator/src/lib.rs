@@ -20,7 +20,9 @@ mod workspace;
 
 pub use acp::serve;
 pub use brief::Brief;
+pub use conversation::Call;
 pub use git::clone;
+pub use model::json_protocol;
 
 use anyhow::{Context, Result, anyhow};
 use std::process::ExitCode;

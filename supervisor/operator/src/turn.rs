@@ -69,11 +69,11 @@ async fn work(
     for _ in 0..steps {
         let answer = match model.next(INSTRUCTIONS, &conversation.entries).await? {
             Reply::Answer(answer) => answer,
-            Reply::Calls { calls, .. } if let Some(answer) = tools::final_answer(&calls) => answer,
-            Reply::Calls { text, calls } => {
+            Reply::Step(step) if let Some(answer) = tools::final_answer(&step.calls) => answer,
+            Reply::Step(step) => {
                 slips = 0;
-                conversation.push(Entry::Step { text, calls: calls.clone() })?;
-                for call in &calls {
+                conversation.push(Entry::Step(step.clone()))?;
+                for call in &step.calls {
                     conversation.settle(tools.call(call).await?)?;
                 }
                 continue;

@@ -131,7 +131,12 @@ impl Workspace {
     /// Every regular file that is neither ignored nor secret, by its path from the root.
     pub fn files(&self) -> impl Iterator<Item = (String, ignore::DirEntry)> {
         let mut walk = ignore::WalkBuilder::new(&self.root);
-        walk.standard_filters(false).git_ignore(true).git_exclude(true).require_git(false);
+        // A project may be one folder of a repository, whose rules then count too. A home kept in git ignores all.
+        let home = std::env::home_dir();
+        let mut folders = self.root.ancestors().take_while(|folder| Some(*folder) != home.as_deref());
+        let in_repository = folders.any(|folder| folder.join(".git").exists());
+        walk.standard_filters(false).git_ignore(true).git_exclude(true);
+        walk.parents(in_repository).require_git(in_repository);
         walk.filter_entry(|entry| !entry.file_name().eq_ignore_ascii_case(".git"));
         let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         files.filter_map(|entry| {

@@ -151,7 +151,7 @@ impl Server<'_> {
             match entry {
                 Entry::Prompt(text) => client.chunk("user_message_chunk", text).await,
                 Entry::Answer(text) => client.say(text).await,
-                Entry::Step { .. } | Entry::Slip { .. } => {}
+                Entry::Step(_) | Entry::Slip { .. } => {}
             }
         }
         Ok(json!({}))

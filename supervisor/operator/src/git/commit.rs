@@ -41,6 +41,7 @@ impl Repo {
                 paths += &format!("{path}\0");
             }
         }
+        left_out.extend(self.ignored(written).await?);
         self.refuse_filtered(&paths).await?;
         let draft = |args: &[&str]| {
             let mut git = self.command(args);
@@ -52,6 +53,16 @@ impl Repo {
         stage.stdin(self.input(&paths)?);
         self.run(stage).await?;
         Ok(Snapshot { tree: Oid(self.run(draft(&["write-tree"])).await?), parent, paths, left_out })
+    }
+
+    /// Those of `paths` that git ignores, which `git status` passes over in silence.
+    async fn ignored(&self, paths: &BTreeSet<String>) -> Result<Vec<String>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut git = self.command(&["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored"]);
+        git.args(["--exclude-standard", "--"]).args(paths);
+        Ok(self.run(git).await?.split_terminator('\0').map(str::to_owned).collect())
     }
 
     /// Filters never run here, and without git-crypt's, say, a file would be published in the clear.

@@ -1,9 +1,9 @@
 //! The chat completions format, under either tool protocol.
 
 use super::json_protocol;
-use crate::conversation::{Call, Entry};
+use crate::conversation::{Call, Entry, Step};
 use crate::tools::CATALOGUE;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 const MOST_CALLS: usize = 16;
@@ -15,7 +15,7 @@ pub enum Protocol {
 }
 
 pub enum Reply {
-    Calls { text: String, calls: Vec<Call> },
+    Step(Step),
     Answer(String),
     Unusable { text: String, problem: String },
 }
@@ -35,6 +35,7 @@ struct Choice {
 struct Message {
     content: Option<String>,
     refusal: Option<String>,
+    reasoning_content: Option<String>,
     tool_calls: Option<Vec<ToolCall>>,
 }
 
@@ -42,6 +43,7 @@ struct Message {
 struct ToolCall {
     id: Option<String>,
     function: Function,
+    extra_content: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -59,6 +61,7 @@ pub fn request(model: &str, protocol: Protocol, instructions: &str, entries: &[E
         Protocol::Native => {
             messages.say("system", instructions);
             entries.iter().enumerate().for_each(|(place, entry)| messages.native(place, entry));
+            messages.complete_reasoning();
             let tools: Vec<_> = tools.map(|function| json!({"type": "function", "function": function})).collect();
             json!({"model": model, "messages": messages.0, "tools": tools})
         }
@@ -94,16 +97,27 @@ impl Messages {
             Entry::Prompt(text) => self.say("user", text),
             Entry::Answer(text) => self.say("assistant", text),
             Entry::Slip { text, correction } => self.slip(text, correction),
-            Entry::Step { text, calls } => {
+            Entry::Step(Step { text, reasoning, calls }) => {
                 let (mut asked, mut results) = (Vec::new(), Vec::new());
                 for (n, call) in calls.iter().enumerate() {
                     let id = call.id.clone().unwrap_or_else(|| format!("c{place:06}{n:02}"));
                     let function = json!({"name": call.tool, "arguments": json!(call.arguments).to_string()});
-                    asked.push(json!({"id": id, "type": "function", "function": function}));
+                    let wire = json!({"id": id, "type": "function", "function": function});
+                    asked.push(with(wire, "extra_content", &call.extra_content));
                     results.push(json!({"role": "tool", "tool_call_id": id, "content": call.outcome()}));
                 }
-                self.0.push(json!({"role": "assistant", "content": text, "tool_calls": asked}));
+                let message = json!({"role": "assistant", "content": text, "tool_calls": asked});
+                self.0.push(with(message, "reasoning_content", reasoning));
                 self.0.extend(results);
+            }
+        }
+    }
+
+    /// A server that sends thoughts wants the field on every message of the model's.
+    fn complete_reasoning(&mut self) {
+        if self.0.iter().any(|message| message["reasoning_content"].is_string()) {
+            for message in self.0.iter_mut().filter(|m| m["role"] == "assistant" && m["reasoning_content"].is_null()) {
+                message["reasoning_content"] = json!("");
             }
         }
     }
@@ -118,7 +132,7 @@ impl Messages {
                 );
             }
             Entry::Slip { text, correction } => self.slip(text, &format!("{correction} {}", json_protocol::FORM)),
-            Entry::Step { calls, .. } => {
+            Entry::Step(Step { calls, .. }) => {
                 for call in calls {
                     self.say("assistant", &json_protocol::write(&call.tool, &call.arguments));
                     self.say("user", &format!("Result of {}:\n{}", call.tool, call.outcome()));
@@ -126,6 +140,14 @@ impl Messages {
             }
         }
     }
+}
+
+/// Strict servers refuse a field that they do not know, even as null.
+fn with(mut object: Value, field: &str, value: &Option<impl Serialize>) -> Value {
+    if let Some(value) = value {
+        object[field] = json!(value);
+    }
+    object
 }
 
 pub fn reply(protocol: Protocol, completion: Completion) -> Reply {
@@ -149,20 +171,20 @@ pub fn reply(protocol: Protocol, completion: Completion) -> Reply {
                 (Protocol::Native, None) => return Reply::Answer(text),
             };
             match call {
-                Ok(call) => return Reply::Calls { text: String::new(), calls: vec![call] },
+                Ok(call) => return Reply::Step(Step { calls: vec![call], ..Step::default() }),
                 Err(problem) => Err(problem),
             }
         }
     };
     match calls {
-        Ok(calls) => Reply::Calls { text, calls },
+        Ok(calls) => Reply::Step(Step { text, reasoning: message.reasoning_content, calls }),
         Err(problem) => Reply::Unusable { text, problem },
     }
 }
 
-fn call(ToolCall { id, function }: ToolCall) -> Result<Call, String> {
+fn call(ToolCall { id, function, extra_content }: ToolCall) -> Result<Call, String> {
     let arguments = arguments(&function.name, function.arguments)?;
-    Ok(Call { id: id.filter(|id| !id.is_empty()), tool: function.name, arguments, result: None })
+    Ok(Call { id: id.filter(|id| !id.is_empty()), tool: function.name, arguments, extra_content, result: None })
 }
 
 /// OpenAI sends an object written as a string, and some servers the object itself.
@@ -180,6 +202,7 @@ pub fn arguments(tool: &str, given: Value) -> Result<Map<String, Value>, String>
 fn without_thoughts(text: &str) -> &str {
     match text.trim().strip_prefix("<think>") {
         Some(thoughts) => thoughts.split_once("</think>").map_or("", |(_, reply)| reply.trim()),
-        None => text.trim(),
+        // Some chat templates write the opening tag themselves. JSON has no line break inside a string.
+        None => text.split_once("\n</think>").map_or(text, |(_, reply)| reply).trim(),
     }
 }

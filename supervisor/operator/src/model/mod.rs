@@ -2,7 +2,7 @@
 
 mod chat;
 mod endpoint;
-mod json_protocol;
+pub mod json_protocol;
 
 pub use chat::Reply;
 pub use endpoint::{Endpoint, Patience, is_loopback};

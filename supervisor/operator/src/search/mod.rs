@@ -7,13 +7,13 @@ mod words;
 
 use crate::model::{Endpoint, Patience};
 use crate::{secrets::Mask, workspace::Workspace};
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use ccr_config::OperatorSettings;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use store::{ChunkId, Store};
+use store::{ChunkId, Store, discard_if_damaged};
 
 const FILES_A_BATCH: usize = 256;
 const TEXTS_A_REQUEST: usize = 32;
@@ -64,6 +64,18 @@ pub async fn index(
     settings: &OperatorSettings,
     mut progress: impl FnMut(Progress),
 ) -> Result<Indexed> {
+    match index_once(root, db, settings, &mut progress).await {
+        Err(error) if discard_if_damaged(db, &error) => index_once(root, db, settings, &mut progress).await,
+        outcome => outcome,
+    }
+}
+
+async fn index_once(
+    root: &Path,
+    db: &Path,
+    settings: &OperatorSettings,
+    progress: &mut impl FnMut(Progress),
+) -> Result<Indexed> {
     let index = Index::open(root, db, settings).await?;
     let mut files_done = 0;
     let on_files = |files: Progress| {
@@ -94,6 +106,13 @@ pub async fn query(root: &Path, db: &Path, settings: &OperatorSettings, query: &
 
 /// The best places for `query`, which may be any text. Changed files are indexed first, so lines are never stale.
 pub async fn find(root: &Path, db: &Path, settings: &OperatorSettings, query: &str, limit: usize) -> Result<Found> {
+    match find_once(root, db, settings, query, limit).await {
+        Err(error) if discard_if_damaged(db, &error) => find_once(root, db, settings, query, limit).await,
+        outcome => outcome,
+    }
+}
+
+async fn find_once(root: &Path, db: &Path, settings: &OperatorSettings, query: &str, limit: usize) -> Result<Found> {
     let index = Index::open(root, db, settings).await?;
     index.refresh(|_| ()).await?;
     let (terms, limit) = (words::terms(query), limit.min(MOST_HITS));
@@ -139,6 +158,10 @@ fn hits(store: &Store, ranked: &[ChunkId], terms: &[String], limit: usize) -> Re
     Ok(hits)
 }
 
+fn trouble(db: &Path, error: anyhow::Error) -> anyhow::Error {
+    error.context(format!("cannot use the search index {} (safe to delete)", db.display()))
+}
+
 /// The store, used off the async threads.
 struct Index {
     store: Arc<Mutex<Store>>,
@@ -149,14 +172,14 @@ impl Index {
     async fn open(root: &Path, db: &Path, settings: &OperatorSettings) -> Result<Self> {
         let (workspace, path, mask) = (Workspace::open(root)?, db.to_owned(), Mask::new(settings, None));
         let store = tokio::task::spawn_blocking(move || Store::open(workspace, &path, mask)).await?;
-        let store = store.map_err(|error| anyhow!("cannot open the search index {}: {error}", db.display()))?;
+        let store = store.map_err(|error| trouble(db, error))?;
         Ok(Self { store: Arc::new(Mutex::new(store)), path: db.to_owned() })
     }
 
     async fn with<T: Send + 'static>(&self, job: impl FnOnce(&mut Store) -> Result<T> + Send + 'static) -> Result<T> {
         let store = self.store.clone();
         let done = tokio::task::spawn_blocking(move || job(&mut store.lock().unwrap_or_else(PoisonError::into_inner)));
-        done.await?.map_err(|error| anyhow!("the search index {} (safe to delete): {error}", self.path.display()))
+        done.await?.map_err(|error| trouble(&self.path, error))
     }
 
     async fn refresh(&self, mut progress: impl FnMut(Progress)) -> Result<usize> {

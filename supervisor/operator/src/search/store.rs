@@ -52,14 +52,7 @@ impl Store {
         if let Some(folder) = path.parent() {
             std::fs::create_dir_all(folder)?;
         }
-        let db = match connect(path) {
-            Err(error) if is_damage(&error) => {
-                std::fs::remove_file(path)?;
-                connect(path)?
-            }
-            other => other?,
-        };
-        Ok(Self { db, workspace, mask })
+        Ok(Self { db: connect(path)?, workspace, mask })
     }
 
     pub fn stale(&self) -> Result<Vec<Stale>> {
@@ -154,8 +147,10 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
     Ok(db)
 }
 
-fn is_damage(error: &rusqlite::Error) -> bool {
-    matches!(error.sqlite_error_code(), Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt))
+/// Deletes the database if `error` shows it to be damaged, which any statement may be the first to find.
+pub fn discard_if_damaged(path: &Path, error: &anyhow::Error) -> bool {
+    let code = error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code);
+    matches!(code, Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt)) && std::fs::remove_file(path).is_ok()
 }
 
 fn replace_chunks(db: &Connection, path: &str, text: &str) -> rusqlite::Result<()> {

@@ -208,7 +208,7 @@ mod tests {
                 let sample =
                     |p: &Parameter| (p.name.to_owned(), json!(if p.kind == Type::Boolean { "true" } else { "1" }));
                 let arguments = tool.parameters.iter().filter(|p| keep(p)).map(sample).collect();
-                Request::parse(&Call { id: None, tool: tool.name.to_owned(), arguments, result: None }).is_ok()
+                Request::parse(&Call { tool: tool.name.to_owned(), arguments, ..Call::default() }).is_ok()
             };
             assert!(parses(&|_| true), "{}", tool.name);
             for left_out in tool.parameters {
