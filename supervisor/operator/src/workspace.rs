@@ -55,20 +55,33 @@ impl Workspace {
                 Component::Normal(name) => {
                     resolved.push(name);
                     if self.dir.symlink_metadata(&resolved).is_ok_and(|found| found.is_symlink()) {
-                        resolved = self.dir.canonicalize(&resolved).map_err(|error| match error.kind() {
+                        let target = self.dir.canonicalize(&resolved).map_err(|error| match error.kind() {
                             ErrorKind::PermissionDenied => outside(),
                             _ => anyhow!("{path} goes through a broken symbolic link"),
                         })?;
+                        // A link to the root gives `.`, which a later `..` would take for a folder to leave.
+                        resolved = target.components().filter(|part| *part != Component::CurDir).collect();
                     }
                 }
                 _ => return Err(outside()),
             }
         }
+        ensure!(
+            !self.in_git(&resolved),
+            "{} is inside .git, which is out of reach. Use the git tools.",
+            given.display()
+        );
         for path in [given, &resolved] {
-            ensure!(!in_git(path), "{} is inside .git, which is out of reach. Use the git tools.", given.display());
             ensure!(!is_secret_path(path), "{} holds secrets and is out of reach. Work without it.", given.display());
         }
-        Ok(Place(resolved.components().filter(|part| *part != Component::CurDir).collect()))
+        Ok(Place(resolved))
+    }
+
+    /// `.git` may be a link or a pointer to a folder of any name, and hooks written there would run as the owner.
+    fn in_git(&self, path: &Path) -> bool {
+        let is_git_folder =
+            |folder: &Path| self.dir.is_file(folder.join("HEAD")) && self.dir.is_dir(folder.join("objects"));
+        path.iter().any(|part| part.eq_ignore_ascii_case(".git")) || path.ancestors().any(is_git_folder)
     }
 
     /// The bytes of a text file.
@@ -144,8 +157,4 @@ impl Workspace {
             Some((path.to_str()?.to_owned(), entry))
         })
     }
-}
-
-fn in_git(path: &Path) -> bool {
-    path.iter().any(|part| part.eq_ignore_ascii_case(".git"))
 }

@@ -68,6 +68,15 @@ fn git_and_secrets_are_out_of_reach_under_any_name() {
 }
 
 #[test]
+fn a_git_folder_of_another_name_is_out_of_reach_too() {
+    let mut session = Session::new();
+    session.git(&["init", "-q", "--separate-git-dir", ".bare"]);
+    for path in [".bare/config", ".bare/hooks/pre-push", ".git"] {
+        assert_refused(&mut session, path, "inside .git");
+    }
+}
+
+#[test]
 fn an_edit_keeps_the_line_ends_the_mark_and_the_mode_of_its_file() {
     let mut session = Session::new();
     let path = session.root.join("run.bat");
