@@ -11,6 +11,8 @@ mod http;
 mod scope;
 #[cfg(feature = "transports")]
 mod transport;
+#[cfg(feature = "transports")]
+mod whatsapp;
 
 #[cfg(feature = "transports")]
 pub use {http::http_client, transport::*};

@@ -1,6 +1,6 @@
 //! The two transports behind one face.
 
-use crate::{Closure, Inbound, LinkEvent, Media, Opening, Outbound, scope::Scope};
+use crate::{Closure, Inbound, LinkEvent, Media, Opening, Outbound, scope::Scope, whatsapp};
 use ccr_config::Secret;
 use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, time::Instant};
 use tokio::sync::{mpsc, oneshot};
@@ -9,8 +9,14 @@ use tokio::sync::{mpsc, oneshot};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Transport {
-    Native(PathBuf),
+    Native(NativeOptions),
     Waha(WahaOptions),
+}
+
+#[derive(Clone, Debug)]
+pub struct NativeOptions {
+    pub(crate) store: whatsapp::Store,
+    pub(crate) server: whatsapp::Server,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,10 +47,22 @@ pub enum ChannelError {
     Failed(String),
 }
 
+impl ChannelError {
+    pub(crate) fn failed(cause: impl std::fmt::Display) -> Self {
+        Self::Failed(cause.to_string())
+    }
+}
+
 impl Transport {
     /// Links to WhatsApp directly, and keeps the pairing in `pairing_dir`.
     pub fn native(pairing_dir: PathBuf) -> Self {
-        Self::Native(pairing_dir)
+        Self::Native(NativeOptions { store: whatsapp::Store::new(pairing_dir), server: whatsapp::Server::default() })
+    }
+
+    /// The native transport against a test server, for tests that cannot set `CCR_TEST_WHATSAPP_URL`.
+    #[cfg(feature = "loopback")]
+    pub fn loopback(pairing_dir: PathBuf, url: &str) -> Self {
+        Self::Native(NativeOptions { store: whatsapp::Store::new(pairing_dir), server: whatsapp::Server::at(url) })
     }
 
     pub fn waha(options: WahaOptions) -> Self {
@@ -53,42 +71,66 @@ impl Transport {
 
     /// Whether there is a finished pairing to resume. Only WAHA knows its own, so there it is always true.
     pub fn is_paired(&self) -> bool {
-        matches!(self, Self::Waha(_))
+        match self {
+            Self::Native(native) => native.store.is_paired(),
+            Self::Waha(_) => true,
+        }
     }
 
     /// Removes the local pairing. Close the connection first.
     pub async fn forget(&self) -> io::Result<()> {
-        Ok(())
+        match self {
+            Self::Native(native) => native.store.forget(),
+            Self::Waha(_) => Ok(()),
+        }
     }
 
     /// Starts one connection on the current runtime. Its last event is its only `Closed`.
     pub fn open(
         &self,
-        _opening: Opening,
+        opening: Opening,
         events: mpsc::Sender<LinkEvent>,
         inbox: mpsc::Sender<Delivery>,
     ) -> Connection {
         let scope = Scope::new(events, inbox);
-        scope.run(async { Closure::Failed("this transport is not built yet".into()) });
-        Connection { scope }
+        let link = match self {
+            Self::Native(options) => Link::Native(whatsapp::Link::open(scope.clone(), options.clone(), opening)),
+            Self::Waha(_) => {
+                scope.run(async { Closure::Failed("this transport is not built yet".into()) });
+                Link::Waha
+            }
+        };
+        Connection { scope, link }
     }
 }
 
 /// One connection. Dropping it aborts its tasks.
 pub struct Connection {
     scope: Arc<Scope>,
+    link: Link,
+}
+
+enum Link {
+    Native(Arc<whatsapp::Link>),
+    Waha,
 }
 
 impl Connection {
     /// `Ok` means written. `Accepted` or `Rejected` follows, or nothing if the server did neither.
     /// It can wait for a `Delivery` in hand to be stored, so do not await it in the task that stores them.
-    pub async fn send(&self, _message: &Outbound) -> Result<(), ChannelError> {
-        Err(ChannelError::NotConnected)
+    pub async fn send(&self, message: &Outbound) -> Result<(), ChannelError> {
+        match &self.link {
+            Link::Native(link) => self.scope.call(link.clone().send(message.clone())).await,
+            Link::Waha => Err(ChannelError::NotConnected),
+        }
     }
 
     /// Makes one round trip that nobody sees. The caller sets the deadline.
     pub async fn probe(&self) -> Result<(), ChannelError> {
-        Err(ChannelError::NotConnected)
+        match &self.link {
+            Link::Native(link) => self.scope.call(link.clone().probe()).await,
+            Link::Waha => Err(ChannelError::NotConnected),
+        }
     }
 
     /// When traffic of any kind last came in.
@@ -96,13 +138,19 @@ impl Connection {
         self.scope.last_heard()
     }
 
-    pub async fn download(&self, _media: &Media, _max_bytes: u64) -> Result<Vec<u8>, ChannelError> {
-        Err(ChannelError::NotConnected)
+    pub async fn download(&self, media: &Media, max_bytes: u64) -> Result<Vec<u8>, ChannelError> {
+        match &self.link {
+            Link::Native(link) => self.scope.call(link.clone().download(media.clone(), max_bytes)).await,
+            Link::Waha => Err(ChannelError::NotConnected),
+        }
     }
 
     /// Removes this device from the account. The connection then closes as `LoggedOut`.
     pub async fn unlink(&self) -> Result<(), ChannelError> {
-        Err(ChannelError::NotConnected)
+        match &self.link {
+            Link::Native(link) => self.scope.call(link.clone().unlink()).await,
+            Link::Waha => Err(ChannelError::NotConnected),
+        }
     }
 
     /// Returns within three seconds, with the store flushed and the port free. An open connection reports
