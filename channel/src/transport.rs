@@ -86,12 +86,7 @@ impl Transport {
     }
 
     /// Starts one connection on the current runtime. Its last event is its only `Closed`.
-    pub fn open(
-        &self,
-        opening: Opening,
-        events: mpsc::Sender<LinkEvent>,
-        inbox: mpsc::Sender<Delivery>,
-    ) -> Connection {
+    pub fn open(&self, opening: Opening, events: mpsc::Sender<LinkEvent>, inbox: mpsc::Sender<Delivery>) -> Connection {
         let scope = Scope::new(events, inbox);
         let link = match self {
             Self::Native(options) => Link::Native(whatsapp::Link::open(scope.clone(), options.clone(), opening)),

@@ -5,3 +5,5 @@ mod endpoint;
 pub mod github;
 pub mod model;
 pub mod openai;
+#[cfg(feature = "whatsapp")]
+pub mod whatsapp;

@@ -1,6 +1,6 @@
 //! The pairing on disk: the library's database, which exists only once a phone has accepted ccr.
 
-use diesel::{RunQueryDsl, connection::SimpleConnection, sql_query, sql_types::Text};
+use diesel::{Connection, RunQueryDsl, SqliteConnection, connection::SimpleConnection, sql_query, sql_types::Text};
 use scheduled_thread_pool::ScheduledThreadPool;
 use std::{
     fs::{self, DirBuilder, File},
@@ -37,8 +37,12 @@ impl Store {
 
     pub(super) async fn open(&self) -> Result<SqliteStore> {
         let path = self.0.join(DATABASE);
-        let database = connect(text(&path)?).await;
-        database.with_context(|| format!("could not open the pairing in {}", path.display()))
+        let database = async {
+            // The library would try a damaged file again for half a minute.
+            SqliteConnection::establish(text(&path)?)?.batch_execute("PRAGMA schema_version")?;
+            connect(text(&path)?).await
+        };
+        database.await.with_context(|| format!("could not open the pairing in {}", path.display()))
     }
 
     /// Replaces the pairing with a finished one from `scratch`.

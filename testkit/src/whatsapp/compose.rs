@@ -76,10 +76,15 @@ impl Server {
     }
 
     fn message(&mut self, post: &Post) -> wa::Message {
-        let context =
-            wa::ContextInfo { is_forwarded: Some(post.forwarded), stanza_id: post.quotes.clone(), ..Default::default() };
+        let context = wa::ContextInfo {
+            is_forwarded: Some(post.forwarded),
+            stanza_id: post.quotes.clone(),
+            ..Default::default()
+        };
         match &post.matter {
-            Matter::Text(text) if post.forwarded || post.quotes.is_some() => wa::Message::text_with_context(text, context),
+            Matter::Text(text) if post.forwarded || post.quotes.is_some() => {
+                wa::Message::text_with_context(text, context)
+            }
             Matter::Text(text) => wa::Message::text(text),
             Matter::Reaction { to, emoji } => {
                 build_reaction_message(wa::MessageKey { id: Some(to.clone()), ..Default::default() }, emoji, 0)

@@ -46,6 +46,11 @@ impl Server {
         let one_time = child(upload, &["list"]).map(children).unwrap_or_default().to_vec();
         self.mailbox.keys = Some((upload.clone(), one_time));
         std::mem::take(&mut self.mailbox.early).into_iter().for_each(|post| self.post(post));
+        self.note_online();
+    }
+
+    fn note_online(&self) {
+        self.record.note(|seen| seen.online = self.mailbox.live && self.mailbox.keys.is_some());
     }
 
     pub fn post(&mut self, post: Post) {
@@ -101,7 +106,7 @@ impl Server {
             self.write(stanza);
         }
         self.write(from_server("ib").children([flag("offline", "count", self.mailbox.queue.len())]).build());
-        self.record.note(|seen| seen.online = true);
+        self.note_online();
     }
 
     pub fn acknowledged(&mut self, receipt: &Node) {

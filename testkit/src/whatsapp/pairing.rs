@@ -67,7 +67,8 @@ impl Server {
         let (code, ours, suitor) = (code.replace('-', ""), key_pair(), self.suitor());
         let theirs = PairCodeUtils::decrypt_primary_ephemeral_pub(&suitor.wrapped_key, &code).unwrap();
         suitor.ephemeral_secret = ours.private_key.calculate_agreement(&public_key(&theirs)).unwrap().into();
-        let wrapped = PairCodeUtils::encrypt_ephemeral_pub(ours.public_key.public_key_bytes().try_into().unwrap(), &code);
+        let wrapped =
+            PairCodeUtils::encrypt_ephemeral_pub(ours.public_key.public_key_bytes().try_into().unwrap(), &code);
         let hello = NodeBuilder::new("link_code_companion_reg").attr("stage", "primary_hello").children([
             leaf("link_code_pairing_wrapped_primary_ephemeral_pub", wrapped),
             leaf("primary_identity_pub", self.person(OWNER).identity().public_key.public_key_bytes()),
@@ -98,7 +99,8 @@ impl Server {
         let details =
             wa::ADVDeviceIdentity { raw_id: Some(1), timestamp: Some(1), key_index: Some(1), ..Default::default() }
                 .encode_to_vec();
-        let signature = account.private_key.calculate_signature(&[&[6, 0], &*details, identity].concat(), &mut rand::rng());
+        let signature =
+            account.private_key.calculate_signature(&[&[6, 0], &*details, identity].concat(), &mut rand::rng());
         let signed = wa::ADVSignedDeviceIdentity {
             details: Some(details),
             account_signature_key: Some(account.public_key.public_key_bytes().to_vec()),
@@ -112,7 +114,8 @@ impl Server {
         let device = NodeBuilder::new("device")
             .attr("jid", jid(&format!("{OWNER}:{DEVICE}@{SERVER}")))
             .attr("lid", jid(&format!("{}:{DEVICE}@lid", lid_of(OWNER))));
-        let parts = [leaf("device-identity", sealed.encode_to_vec()), flag("platform", "name", "android"), device.build()];
+        let parts =
+            [leaf("device-identity", sealed.encode_to_vec()), flag("platform", "name", "android"), device.build()];
         self.ask(branch("pair-success", parts));
     }
 

@@ -71,6 +71,7 @@ pub struct Seen {
     pub unacknowledged: BTreeSet<String>,
     /// Attempts to connect, refused ones included.
     pub connections: usize,
+    /// A post would go straight to ccr.
     pub online: bool,
     pub paired: bool,
     pub probes: usize,

@@ -71,8 +71,11 @@ impl Person {
     /// What ccr needs to write first.
     pub fn bundle(&self) -> [Node; 4] {
         let Keys { identity, signed, signature } = &self.keys;
-        let signed =
-            [leaf("id", [0, 0, 1]), leaf("value", signed.public_key.public_key_bytes()), leaf("signature", &**signature)];
+        let signed = [
+            leaf("id", [0, 0, 1]),
+            leaf("value", signed.public_key.public_key_bytes()),
+            leaf("signature", &**signature),
+        ];
         [
             leaf("registration", REGISTRATION.to_be_bytes()),
             leaf("type", [5]),

@@ -1,0 +1,5 @@
+//! The transports against their loopback doubles.
+
+mod contract;
+mod native;
+mod rig;
