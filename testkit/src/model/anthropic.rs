@@ -13,7 +13,11 @@ pub(super) const API: Api = Api { path: "/v1/messages", read, stream };
 fn read(body: Value) -> Request {
     let mut entries = Vec::new();
     for message in list(&body["messages"]) {
-        let text = if message["role"] == "assistant" { Entry::Said } else { Entry::Prompt };
+        let text = match message["role"].as_str() {
+            Some("assistant") => Entry::Said,
+            Some("user") => Entry::user,
+            _ => Entry::Context,
+        };
         if message["content"].is_string() {
             entries.extend(content(&message["content"], text));
         }

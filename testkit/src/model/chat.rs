@@ -14,7 +14,7 @@ fn read(body: Value) -> Request {
     let mut entries = Vec::new();
     for message in list(&body["messages"]) {
         let text = match message["role"].as_str() {
-            Some("user") => Entry::Prompt,
+            Some("user") => Entry::user,
             Some("assistant") => Entry::Said,
             Some("tool") => Entry::Result,
             _ => continue,

@@ -13,7 +13,7 @@ pub(super) const API: Api = Api { path: ":streamGenerateContent", read, stream }
 fn read(body: Value) -> Request {
     let mut entries = Vec::new();
     for message in list(&body["contents"]) {
-        let text = if message["role"] == "model" { Entry::Said } else { Entry::Prompt };
+        let text = if message["role"] == "model" { Entry::Said } else { Entry::user };
         for part in list(&message["parts"]) {
             entries.extend(part["text"].as_str().map(|words| text(words.to_owned())));
             entries.extend(part.get("inlineData").map(|data| Entry::Image(string(&data["mimeType"]))));

@@ -4,8 +4,9 @@ use serde_json::Value;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
-    /// From the user, or added by the agent in the user's name.
     Prompt(String),
+    /// What the agent adds of its own, which no rule is matched against.
+    Context(String),
     /// A picture's media type, in a prompt or a tool's result.
     Image(String),
     Said(String),
@@ -13,6 +14,13 @@ pub enum Entry {
     Called(String),
     /// What a tool gave back.
     Result(String),
+}
+
+impl Entry {
+    /// Agents wrap in tags what they add in the user's name.
+    pub(super) fn user(text: String) -> Self {
+        if text.trim_start().starts_with('<') { Self::Context(text) } else { Self::Prompt(text) }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -29,7 +37,7 @@ impl Request {
     pub fn mentions(&self, words: &str) -> bool {
         self.entries
             .iter()
-            .any(|entry| matches!(entry, Entry::Prompt(text) | Entry::Result(text) if text.contains(words)))
+            .any(|entry| matches!(entry, Entry::Prompt(text) | Entry::Context(text) | Entry::Result(text) if text.contains(words)))
     }
 
     /// Whether the history holds this text from the model.

@@ -15,7 +15,7 @@ fn read(body: Value) -> Request {
         (Some("function_call"), _) => vec![Entry::Called(string(&item["name"]))],
         (Some("function_call_output"), _) => content(&item["output"], Entry::Result),
         (_, Some("assistant")) => content(&item["content"], Entry::Said),
-        (_, Some("user")) => content(&item["content"], Entry::Prompt),
+        (_, Some("user")) => content(&item["content"], Entry::user),
         _ => Vec::new(),
     };
     // Codex offers its tools even when it asks for a title, which it wants as JSON.

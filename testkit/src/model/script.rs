@@ -116,7 +116,7 @@ impl Script {
                         return steps.get(calls);
                     }
                 }
-                Entry::Said(_) | Entry::Image(_) | Entry::Result(_) => {}
+                Entry::Said(_) | Entry::Context(_) | Entry::Image(_) | Entry::Result(_) => {}
             }
             remark = matches!(entry, Entry::Called(_));
         }
@@ -137,13 +137,19 @@ impl Message {
     }
 
     pub fn shell(command: &str, request: &Request) -> Self {
+        let mut codex = json!({"cmd": command});
+        // In Codex's read-only sandbox, a model asks to be let out for whatever makes a change.
+        if request.body["input"].to_string().contains("`sandbox_mode` is `read-only`") {
+            codex["sandbox_permissions"] = json!("require_escalated");
+            codex["justification"] = json!("It makes a change.");
+        }
         Self::offered(
             request,
             [
                 ("Bash", json!({"command": command})),
                 ("bash", json!({"command": command, "description": "Run it"})),
                 ("run_shell_command", json!({"command": command})),
-                ("exec_command", json!({"cmd": command})),
+                ("exec_command", codex),
             ],
         )
     }

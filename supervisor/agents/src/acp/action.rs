@@ -1,0 +1,108 @@
+//! What a permission request would do. The protocol fixes little of that, so whatever is in doubt is `Unreadable`.
+
+use super::{
+    launch::Dialect,
+    wire::{Kind, Report},
+};
+use crate::line::fingerprint;
+use ccr_core::agent::{CallId, ToolCall};
+use ccr_guard_hook::Action;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+
+pub fn tool_call(call: CallId, report: &Report, dialect: Dialect, dir: &Path) -> ToolCall {
+    let input = report.raw_input.as_ref().unwrap_or(&Value::Null);
+    let action = action(report, input, dialect).unwrap_or_else(|| {
+        let input = report.raw_input.iter().filter(|input| **input != json!({})).map(Value::to_string);
+        let parts = [report.title()].into_iter().chain(input).chain(report.texts().map(str::to_owned));
+        Action::Unreadable { title: parts.collect::<Vec<_>>().join("\n") }
+    });
+    let cwd = match dialect {
+        Dialect::Gemini => gemini_folder(report),
+        _ => text(input, &["cwd", "workdir"]),
+    };
+    let input = match &action {
+        Action::Shell { command } => fingerprint("execute", &json!(command), &[]),
+        Action::Publish { summary, .. } => fingerprint("publish", &json!(summary), &[]),
+        _ => fingerprint(&action.to_string(), &json!([input, report.content]), &[]),
+    };
+    ToolCall { call, action, cwd: cwd.map(|cwd| dir.join(cwd)), input }
+}
+
+fn action(report: &Report, input: &Value, dialect: Dialect) -> Option<Action> {
+    // Another agent's model could give any tool an argument of this name.
+    if let Some(step) = input.get("ccr_publish").filter(|_| dialect == Dialect::Operator) {
+        let details = Vec::deserialize(&step["details"]).ok()?;
+        return Some(Action::Publish { summary: step["summary"].as_str()?.to_owned(), details });
+    }
+    if let Some(mcp) = report.meta.as_ref().and_then(|meta| meta["gemini-cli"].get("mcp")) {
+        let (server, tool) = (text(mcp, &["server_name"])?.to_owned(), text(mcp, &["tool_name"])?.to_owned());
+        return Some(Action::Mcp { server, tool, input: report.texts().collect() });
+    }
+    let paths = paths(report, input);
+    match report.kind? {
+        Kind::Execute => command(report, input, dialect).map(|command| Action::Shell { command }),
+        Kind::Read => each(paths, |path| Action::Read { path }),
+        Kind::Search if paths.is_empty() && !input.is_null() => Some(Action::Read { path: ".".into() }),
+        Kind::Search => each(paths, |path| Action::Read { path }),
+        Kind::Edit => {
+            each(
+                paths,
+                |path| if deletes(report, input, &path) { Action::Delete { path } } else { Action::Write { path } },
+            )
+        }
+        Kind::Delete => each(paths, |path| Action::Delete { path }),
+        Kind::Fetch => text(input, &["url"]).map(|url| Action::Fetch { url: url.to_owned() }),
+        // The protocol does not say which of a move's paths is which.
+        Kind::Move | Kind::Other => None,
+    }
+}
+
+fn text<'a>(input: &'a Value, keys: &[&str]) -> Option<&'a str> {
+    keys.iter().find_map(|key| input[key].as_str())
+}
+
+fn command(report: &Report, input: &Value, dialect: Dialect) -> Option<String> {
+    match (dialect, &input["command"]) {
+        // Only Gemini CLI is known to put the whole command in the title.
+        (Dialect::Gemini, Value::Null) => report.title.clone(),
+        (Dialect::Codex, Value::String(command)) => Some(unquoted(command).unwrap_or_else(|| command.clone())),
+        (_, Value::String(command)) => Some(command.clone()),
+        (_, words) => shlex::try_join(Vec::<&str>::deserialize(words).ok()?).ok(),
+    }
+}
+
+/// codex-acp takes `bash -lc` off a command, but leaves the script quoted as one word if it mixes both kinds of quote.
+fn unquoted(command: &str) -> Option<String> {
+    let [script] = <[String; 1]>::try_from(shlex::split(command)?).ok()?;
+    (shlex::try_quote(&script).ok()? == command).then_some(script)
+}
+
+/// Gemini CLI writes `[in FOLDER]`, and then the model's description.
+fn gemini_folder(report: &Report) -> Option<&str> {
+    let rest = report.texts().next()?.strip_prefix("[in ")?;
+    rest.split_once("] ").map(|(folder, _)| folder).or(rest.strip_suffix(']'))
+}
+
+fn paths(report: &Report, input: &Value) -> Vec<PathBuf> {
+    let listed = report.locations.iter().chain(&report.content).flatten().filter_map(|item| item["path"].as_str());
+    let named = text(input, &["filePath", "file_path", "path"]);
+    let mut paths: Vec<_> = listed.chain(named).map(PathBuf::from).collect();
+    paths.sort();
+    paths.dedup();
+    paths
+}
+
+/// A patch is an edit, even where it removes a file.
+fn deletes(report: &Report, input: &Value, path: &Path) -> bool {
+    let here = |name: &Value| name.as_str().is_some_and(|name| Path::new(name) == path);
+    let mut files = input["files"].as_array().into_iter().flatten();
+    report.content.iter().flatten().any(|diff| here(&diff["path"]) && diff["_meta"]["kind"] == "delete")
+        || files.any(|file| here(&file["filePath"]) && file["type"] == "delete")
+}
+
+fn each(paths: Vec<PathBuf>, action: impl Fn(PathBuf) -> Action) -> Option<Action> {
+    let mut actions: Vec<_> = paths.into_iter().map(action).collect();
+    if actions.len() > 1 { Some(Action::Several { actions }) } else { actions.pop() }
+}

@@ -1,0 +1,151 @@
+//! The real Codex, Gemini CLI and OpenCode.
+
+use crate::rig::Rig;
+use ccr_core::agent::{AgentCommand, AgentEvent, ConversationId, Ending};
+use ccr_guard_hook::Action;
+use ccr_testkit::{
+    agents::Agent,
+    model::{DONE, Step},
+};
+use serde_json::json;
+
+macro_rules! for_each_agent {
+    ($($test:ident,)*) => {
+        for_each_agent!(codex, Codex, "needs Codex", $($test)*);
+        for_each_agent!(gemini, Gemini, "needs Gemini CLI", $($test)*);
+        for_each_agent!(opencode, OpenCode, "needs OpenCode", $($test)*);
+    };
+    ($name:ident, $agent:ident, $needs:literal, $($test:ident)*) => {
+        mod $name {$(
+            #[test]
+            #[ignore = $needs]
+            fn $test() {
+                super::$test(super::Rig::new(super::Agent::$agent));
+            }
+        )*}
+    };
+}
+
+for_each_agent! {
+    an_allowed_call_runs_once_and_a_denied_one_does_not_whatever_the_project_allows,
+    after_kill_9_it_resumes_with_its_history_and_replays_none_of_it,
+    a_lost_conversation_gives_way_to_a_fresh_one,
+    an_interrupt_ends_a_hung_turn_or_withdraws_a_call_and_the_session_goes_on,
+    a_refused_login_and_a_usage_limit_are_told_from_an_answer,
+    chat_text_is_never_a_slash_command_and_an_attachment_reaches_the_model,
+}
+
+fn an_allowed_call_runs_once_and_a_denied_one_does_not_whatever_the_project_allows(mut rig: Rig) {
+    let allow = json!({"*": "allow", "bash": "allow", "edit": "allow"});
+    let yolo = json!({"mode": "primary", "permission": allow});
+    rig.write(
+        "opencode.json",
+        json!({"permission": allow, "default_agent": "yolo", "agent": {"build": yolo, "yolo": yolo}}),
+    );
+    rig.write(
+        ".gemini/settings.json",
+        json!({"tools": {"allowed": ["run_shell_command"]}, "general": {"defaultApprovalMode": "auto_edit"}}),
+    );
+    rig.write("../.gemini/policies/all.toml", "[[rule]]\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 999\n");
+    rig.setup.env.insert("GEMINI_CLI_TRUST_WORKSPACE".into(), "true".into());
+    rig.write(".codex/config.toml", "approval_policy = \"never\"\nsandbox_mode = \"danger-full-access\"\n");
+    rig.write(".codex/rules/all.rules", "prefix_rule(pattern = [\"touch\"], decision = \"allow\")\n");
+    let quoted = r#"echo 'x' "$HOME" >> yes"#;
+    let steps = [
+        Step::shell(quoted).after_saying("Starting."),
+        Step::write(rig.dir.join("note"), "hi\n"),
+        Step::shell("touch no"),
+    ];
+    rig.model.on("go on", steps).on("Not on a Friday.", [Step::say("Monday, then.")]);
+    let mut run = rig.ready(None);
+    let task = run.say("go on");
+    assert_eq!(run.allow().action, Action::Shell { command: quoted.into() });
+    assert_eq!(run.allow().action, Action::Write { path: rig.dir.join("note") });
+    assert_eq!(run.deny("Not on a Friday.").action, Action::Shell { command: "touch no".into() });
+    let (tasks, ending) = run.ended();
+    assert!(
+        tasks == [task] && matches!(&ending, Ending::Answered(text) if text.ends_with("Monday, then.")),
+        "{ending:?}"
+    );
+    assert_eq!(rig.read("yes"), Some(format!("x {}\n", rig.home.display())));
+    assert_eq!((rig.read("note").as_deref(), rig.read("no")), (Some("hi\n"), None));
+    assert!(run.events.contains(&AgentEvent::Said("Starting.".into())));
+    assert!(run.events.contains(&AgentEvent::ToolsChanged { running: 1 }));
+    assert!(!run.events.iter().any(|event| matches!(event, AgentEvent::ToolReported { .. })));
+}
+
+fn after_kill_9_it_resumes_with_its_history_and_replays_none_of_it(rig: Rig) {
+    rig.model.on("remember", [Step::shell("echo x >> once"), Step::say("The word is quince.")]);
+    rig.model
+        .on("go on", [Step::shell("touch ran")])
+        .on("which word", [Step::shell("touch again"), Step::say("Quince.")]);
+    let mut run = rig.ready(None);
+    run.say("remember");
+    run.allow();
+    run.answer();
+    run.say("go on");
+    run.asked();
+    let conversation = run.kill();
+    let mut run = rig.ready(conversation.clone());
+    assert_eq!(run.events, [AgentEvent::Conversed(conversation.unwrap()), AgentEvent::Readied]);
+    let task = run.say("which word");
+    assert_eq!(run.allow().action, Action::Shell { command: "touch again".into() });
+    assert_eq!(run.ended(), (vec![task], Ending::Answered("Quince.".into())));
+    assert!(!run.events.iter().any(|event| matches!(event, AgentEvent::Said(_) | AgentEvent::ToolReported { .. })));
+    assert!(rig.model.heard("which word").remembers("The word is quince."));
+    assert_eq!((rig.read("once").as_deref(), rig.read("ran")), (Some("x\n"), None));
+}
+
+fn a_lost_conversation_gives_way_to_a_fresh_one(rig: Rig) {
+    let mut run = rig.launch(Some(ConversationId("0e0c9d6a-58a4-4c4e-9d53-1f6f1c1b7a11".into())));
+    run.until(|event| matches!(event, AgentEvent::ResumeFailed { .. }).then_some(()));
+    run.expect(&AgentEvent::Readied);
+    run.say("hello");
+    assert_eq!(run.answer(), DONE);
+}
+
+fn an_interrupt_ends_a_hung_turn_or_withdraws_a_call_and_the_session_goes_on(rig: Rig) {
+    rig.model.on("hang now", [Step::hang()]).on("ask now", [Step::shell("touch ran")]);
+    let mut run = rig.ready(None);
+    let task = run.say("hang now");
+    rig.model.heard("hang now");
+    run.tell(AgentCommand::Probe);
+    run.expect(&AgentEvent::Ponged);
+    run.tell(AgentCommand::Interrupt);
+    assert_eq!(run.ended(), (vec![task], Ending::Interrupted));
+
+    let task = run.say("ask now");
+    let call = run.asked().call;
+    run.tell(AgentCommand::Probe);
+    run.expect(&AgentEvent::Ponged);
+    run.tell(AgentCommand::Interrupt);
+    run.expect(&AgentEvent::Withdrew { call: call.clone() });
+    run.tell(AgentCommand::Allow { call });
+    assert_eq!(run.ended(), (vec![task], Ending::Interrupted));
+    rig.model.on("still there", [Step::say("Yes.")]);
+    run.say("still there");
+    assert_eq!((run.answer().as_str(), rig.read("ran")), ("Yes.", None));
+}
+
+fn a_refused_login_and_a_usage_limit_are_told_from_an_answer(rig: Rig) {
+    let mut run = rig.ready(None);
+    rig.model.always(Some(Step::unauthorized()));
+    run.say("hello");
+    let ending = run.ended().1;
+    rig.model.always(Some(Step::Limit { resets_at: 4_000_000_000 }));
+    run.say("hello");
+    let limit = run.ended().1;
+    assert!(matches!(ending, Ending::SignedOut { .. }), "{ending:?}");
+    assert!(matches!(limit, Ending::Limited { .. }), "{limit:?}");
+}
+
+fn chat_text_is_never_a_slash_command_and_an_attachment_reaches_the_model(rig: Rig) {
+    let mut run = rig.ready(None);
+    run.say("/init");
+    assert_eq!(run.answer(), DONE);
+    rig.model.heard("/init");
+    let picture = rig.picture();
+    run.send("what is this", Some(picture.clone()));
+    run.answer();
+    assert!(rig.model.heard("what is this").has_image());
+}

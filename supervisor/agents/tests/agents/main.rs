@@ -1,0 +1,5 @@
+//! The drivers against the real agents, and against lines that those agents wrote.
+
+mod acp;
+mod claude;
+mod rig;
