@@ -1,1 +1,5 @@
-fn main() {}
+//! The supervisor, in the foreground.
+
+fn main() -> std::process::ExitCode {
+    ccr_daemon::main(ccr_ctl::qr)
+}

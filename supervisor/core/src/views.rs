@@ -273,6 +273,20 @@ pub struct Check {
     pub fix: Option<String>,
 }
 
+impl Check {
+    pub fn ok(name: &str, detail: impl ToString) -> Self {
+        Self { name: name.to_owned(), grade: Grade::Ok, detail: detail.to_string(), fix: None }
+    }
+
+    pub fn note(name: &str, detail: impl ToString, fix: impl ToString) -> Self {
+        Self { grade: Grade::Note, fix: Some(fix.to_string()), ..Self::ok(name, detail) }
+    }
+
+    pub fn failed(name: &str, detail: impl ToString, fix: impl ToString) -> Self {
+        Self { grade: Grade::Failed, ..Self::note(name, detail, fix) }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Grade {
