@@ -19,7 +19,7 @@ pub(crate) fn build(adjust: impl FnOnce(reqwest::ClientBuilder) -> reqwest::Clie
 }
 
 /// Reads a body, and stops as soon as it passes `max_bytes`.
-pub(crate) async fn read_body(mut response: reqwest::Response, max_bytes: u64) -> Result<Vec<u8>, ChannelError> {
+pub async fn read_body(mut response: reqwest::Response, max_bytes: u64) -> Result<Vec<u8>, ChannelError> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(failure)? {
         if (body.len() + chunk.len()) as u64 > max_bytes {
@@ -31,7 +31,7 @@ pub(crate) async fn read_body(mut response: reqwest::Response, max_bytes: u64) -
 }
 
 /// Names the root cause, and leaves out the URL, which can hold a token.
-pub(crate) fn failure(error: reqwest::Error) -> ChannelError {
+pub fn failure(error: reqwest::Error) -> ChannelError {
     let error = error.without_url();
     let cause = std::iter::successors(Some(&error as &dyn Error), |&error| error.source()).last();
     ChannelError::Failed(cause.map(ToString::to_string).unwrap_or_default())

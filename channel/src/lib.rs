@@ -15,4 +15,7 @@ mod transport;
 mod whatsapp;
 
 #[cfg(feature = "transports")]
-pub use {http::http_client, transport::*};
+pub use {
+    http::{failure, http_client, read_body},
+    transport::*,
+};

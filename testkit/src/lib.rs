@@ -3,6 +3,7 @@
 pub mod agents;
 mod endpoint;
 pub mod github;
+pub mod installation;
 pub mod model;
 pub mod openai;
 #[cfg(feature = "whatsapp")]

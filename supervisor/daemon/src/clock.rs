@@ -29,7 +29,9 @@ impl Jumps {
         let at = |tv_sec| Timespec { tv_sec, tv_nsec: 0 };
         let never = Itimerspec { it_interval: at(0), it_value: at(i64::from(u32::MAX) * 2) };
         timerfd_settime(&timer, TimerfdTimerFlags::ABSTIME | TimerfdTimerFlags::CANCEL_ON_SET, &never)?;
-        Ok(Self(AsyncFd::new(timer)?))
+        // SAFETY: an `OwnedFd` stays open, and the same, for as long as it is held.
+        #[allow(unsafe_code)]
+        Ok(Self(unsafe { AsyncFd::register(timer) }?))
     }
 
     pub async fn next(&self) -> io::Result<()> {

@@ -14,7 +14,10 @@ use rustix::{
 use std::{
     fs::{self, File},
     io::{self, Read, Write},
-    os::{fd::AsRawFd, unix::{fs::symlink, net::UnixStream}},
+    os::{
+        fd::AsRawFd,
+        unix::{fs::symlink, net::UnixStream},
+    },
     path::Path,
     thread,
     time::{Duration, Instant, SystemTime},
@@ -90,7 +93,8 @@ fn evict(pid: u32) -> Result<Option<String>> {
 
 fn answers(path: &Path) -> io::Result<()> {
     // A blocking connect would wait for ever once the frozen listener's backlog is full.
-    let stream = socket::socket(AddressFamily::Unix, SockType::Stream, SockFlag::SOCK_NONBLOCK | SockFlag::SOCK_CLOEXEC, None)?;
+    let stream =
+        socket::socket(AddressFamily::Unix, SockType::Stream, SockFlag::SOCK_NONBLOCK | SockFlag::SOCK_CLOEXEC, None)?;
     socket::connect(stream.as_raw_fd(), &UnixAddr::new(path)?)?;
     let mut stream = UnixStream::from(stream);
     stream.set_nonblocking(false)?;

@@ -188,8 +188,12 @@ impl Reporter {
             while let Some(message) = unsent.recv().await {
                 match connection.send(&message).await {
                     Ok(()) | Err(ChannelError::NotConnected) => {}
-                    Err(ChannelError::Failed(why)) => tracing::warn!("A message was not sent, and will be tried again: {why}"),
-                    Err(error) => self.happened(LinkEvent::Rejected { id: message.id, reason: error.to_string() }).await,
+                    Err(ChannelError::Failed(why)) => {
+                        tracing::warn!("A message was not sent, and will be tried again: {why}")
+                    }
+                    Err(error) => {
+                        self.happened(LinkEvent::Rejected { id: message.id, reason: error.to_string() }).await
+                    }
                 }
             }
         };

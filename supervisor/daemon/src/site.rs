@@ -41,7 +41,8 @@ impl Area {
 
 /// The data folder, which no path or link leads out of.
 pub fn data(paths: &Paths) -> Result<Dir> {
-    Dir::open_ambient_dir(&paths.data, ambient_authority()).with_context(|| format!("cannot open {}", paths.data.display()))
+    Dir::open_ambient_dir(&paths.data, ambient_authority())
+        .with_context(|| format!("cannot open {}", paths.data.display()))
 }
 
 pub fn project_index(paths: &Paths, project: &ProjectName) -> Result<PathBuf> {

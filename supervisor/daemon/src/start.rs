@@ -94,7 +94,8 @@ fn supervise(paths: Paths, source: Source, settings: Arc<Settings>, draw_qr: Dra
 
 fn make_folders(paths: &Paths) -> Result<()> {
     [&paths.state, &paths.run, &paths.logs(), &paths.data].into_iter().try_for_each(|folder| {
-        let made = fs::create_dir_all(folder).and_then(|()| fs::set_permissions(folder, fs::Permissions::from_mode(0o700)));
+        let made =
+            fs::create_dir_all(folder).and_then(|()| fs::set_permissions(folder, fs::Permissions::from_mode(0o700)));
         made.with_context(|| format!("cannot make {}", folder.display()))
     })
 }

@@ -43,15 +43,12 @@ pub fn place(base: &Path, worktree: &Path, branch: &str) -> Result<PathBuf, Erro
 }
 
 fn add(git: &Git, worktree: &Path, branch: &str) -> Result<(), Error> {
-    if !worktree.exists() {
-        // git remembers a worktree whose folder was deleted by hand. Mostly there is none, and this fails.
-        let _ = remove(git, worktree);
-    }
     let (options, start): (&[&str], _) = match git.resolve(&format!("refs/heads/{branch}"))? {
         Some(_) => (&[], branch),
         None => (&["--no-track", "-b", branch], "HEAD"),
     };
-    let command = [&["worktree", "add", "--quiet"], options, &["--"]].concat();
+    // Without force, git refuses the place of a worktree whose folder was deleted by hand.
+    let command = [&["worktree", "add", "--quiet", "--force"], options, &["--"]].concat();
     git.text(command.into_iter().map(OsStr::new).chain([worktree.as_ref(), start.as_ref()]))?;
     let note = git_folder(&Git::within(worktree, PATIENCE))?.join(OWN_BRANCH);
     fs::write(&note, branch).map_err(|error| Error::file(&note, error))

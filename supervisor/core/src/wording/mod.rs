@@ -103,7 +103,7 @@ fn count(number: impl TryInto<u64>, noun: &str) -> String {
 }
 
 /// The name that an enum's plain variant has in JSON.
-pub(crate) fn word(variant: impl serde::Serialize) -> String {
+pub fn word(variant: impl serde::Serialize) -> String {
     serde_json::to_value(variant).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
 }
 

@@ -52,6 +52,8 @@ fn find(program: &str) -> Check {
     let folders = if program.contains('/') { ".".into() } else { env::var_os("PATH").unwrap_or_default() };
     match env::split_paths(&folders).map(|folder| folder.join(program)).find(|path| runs(path)) {
         Some(found) => Check::ok("agent", found.display()),
-        None => Check::failed("agent", format!("{program} was not found"), "Install it, or set agent.command in ccr.toml."),
+        None => {
+            Check::failed("agent", format!("{program} was not found"), "Install it, or set agent.command in ccr.toml.")
+        }
     }
 }

@@ -29,16 +29,37 @@ const LONGEST_ANSWER: usize = 32 << 20;
 /// Each runs in the folder that it is launched in.
 #[derive(Serialize, Deserialize)]
 pub enum Errand {
-    Consequences { cwd: PathBuf, findings: Vec<Finding> },
-    Place { worktree: PathBuf, branch: String },
-    Release { worktree: PathBuf },
+    Consequences {
+        cwd: PathBuf,
+        findings: Vec<Finding>,
+    },
+    Place {
+        worktree: PathBuf,
+        branch: String,
+    },
+    Release {
+        worktree: PathBuf,
+    },
     Diff,
     Inspect,
     /// `program` is the agent's, when it has one.
-    Diagnose { program: Option<String> },
-    Clone { url: String, token: Option<Secret>, github_url: String },
-    Index { db: PathBuf, model: OperatorSettings },
-    Search { db: PathBuf, model: OperatorSettings, query: String },
+    Diagnose {
+        program: Option<String>,
+    },
+    Clone {
+        url: String,
+        token: Option<Secret>,
+        github_url: String,
+    },
+    Index {
+        db: PathBuf,
+        model: OperatorSettings,
+    },
+    Search {
+        db: PathBuf,
+        model: OperatorSettings,
+        query: String,
+    },
 }
 
 /// One line of an errand's output.
@@ -54,7 +75,9 @@ impl Errand {
         match self {
             Self::Consequences { .. } => Duration::from_secs(10),
             Self::Diff | Self::Inspect | Self::Diagnose { .. } => Duration::from_secs(90),
-            Self::Place { .. } | Self::Release { .. } | Self::Index { .. } | Self::Search { .. } => Duration::from_mins(10),
+            Self::Place { .. } | Self::Release { .. } | Self::Index { .. } | Self::Search { .. } => {
+                Duration::from_mins(10)
+            }
             Self::Clone { .. } => Duration::from_hours(1),
         }
     }
@@ -63,7 +86,11 @@ impl Errand {
         self.follow(site, &watch::Sender::default()).await
     }
 
-    pub async fn follow<T: DeserializeOwned>(self, site: Launch, progress: &watch::Sender<Option<Progress>>) -> Result<T> {
+    pub async fn follow<T: DeserializeOwned>(
+        self,
+        site: Launch,
+        progress: &watch::Sender<Option<Progress>>,
+    ) -> Result<T> {
         let launch = Launch { command: vec![SELF.to_owned(), ENTRY.to_owned()], lock: None, ..site };
         let mut tree = Tree::start(launch, |command| {
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());

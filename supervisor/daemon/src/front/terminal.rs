@@ -25,7 +25,10 @@ pub async fn offer_pairing(daemon: Arc<Daemon>, draw_qr: DrawQr) {
     while let Some(update) = updates.recv().await {
         match update {
             Update::Pairing { pairing: Pairing::Qr { payload } } => {
-                let text = format!("\n{}On the phone, open WhatsApp > Settings > Linked devices, and scan this.\n", draw_qr(&payload));
+                let text = format!(
+                    "\n{}On the phone, open WhatsApp > Settings > Linked devices, and scan this.\n",
+                    draw_qr(&payload)
+                );
                 // A terminal can be paused, or gone.
                 let _ = blocking(move || io::stdout().write_all(text.as_bytes())).await;
             }

@@ -24,7 +24,9 @@ impl Hub {
             Effect::Launch(launch) => {
                 self.runs.insert(launch.workspace.session.clone(), Run::start(self.daemon.clone(), *launch));
             }
-            Effect::Tell { binding: true, ref command, .. } if !saved && !matches!(command, AgentCommand::Deny { .. }) => {
+            Effect::Tell { binding: true, ref command, .. }
+                if !saved && !matches!(command, AgentCommand::Deny { .. }) =>
+            {
                 self.held.push(effect)
             }
             Effect::Tell { session, generation, command, .. } => {

@@ -29,12 +29,17 @@ pub async fn fetch(
 ) -> Result<Outcome> {
     let settings = daemon.settings();
     let listener = match media.kind {
-        MediaKind::Voice => Some(settings.transcription.as_ref().context("Voice notes need [transcription] in ccr.toml.")?),
+        MediaKind::Voice => {
+            Some(settings.transcription.as_ref().context("Voice notes need [transcription] in ccr.toml.")?)
+        }
         MediaKind::Image | MediaKind::File => None,
     };
     let connection = connection.ok_or(ChannelError::NotConnected)?;
     let download = timeout(PATIENCE, connection.download(&media, MAX_MEDIA)).await;
-    let bytes = download.map_err(|_| anyhow!("it took too long")).and_then(|done| Ok(done?)).context("I could not download it")?;
+    let bytes = download
+        .map_err(|_| anyhow!("it took too long"))
+        .and_then(|done| Ok(done?))
+        .context("I could not download it")?;
     let name = format!("{}-{}", task.0, file_name(&media));
     if let Some(listener) = listener {
         return transcribe(listener, bytes, name).await.map(Outcome::Transcribed).context("I could not transcribe it");

@@ -22,9 +22,13 @@ pub fn start(daemon: &Arc<Daemon>, link: &mut Link, id: JobId, job: Job) {
     let work = match job {
         Job::Unlink => {
             let unlinked = link.unlink();
-            tokio::spawn(async { Ok(Outcome::Unlinked { told_server: unlinked.await.context("Cannot remove the pairing")? }) })
+            tokio::spawn(async {
+                Ok(Outcome::Unlinked { told_server: unlinked.await.context("Cannot remove the pairing")? })
+            })
         }
-        Job::Fetch { key, task, media } => tokio::spawn(media::fetch(daemon.clone(), link.connection(), key, task, media)),
+        Job::Fetch { key, task, media } => {
+            tokio::spawn(media::fetch(daemon.clone(), link.connection(), key, task, media))
+        }
         Job::Release(workspace) => {
             // At once, because a new session may take the name.
             daemon.logs.remove(&workspace.session.log_name());
@@ -54,7 +58,9 @@ async fn work(daemon: Arc<Daemon>, job: Job) -> Result<Outcome> {
         Job::Search { project, query } => projects::search(&daemon, &project, query).await?,
         Job::TestAlerts => Reply::AlertsTested(alerts::test(&daemon.settings().alerts).await),
         Job::HashPassword(password) => return passwords::hash(password).await.map(Outcome::Hashed),
-        Job::VerifyPassword { password, hash } => return passwords::verify(password, hash).await.map(Outcome::Verified),
+        Job::VerifyPassword { password, hash } => {
+            return passwords::verify(password, hash).await.map(Outcome::Verified);
+        }
         Job::ReadSettings | Job::Unlink | Job::Fetch { .. } | Job::Release(_) => bail!("that job is the hub's own"),
     };
     Ok(Outcome::Replied(Ok(reply)))

@@ -31,7 +31,9 @@ pub async fn diagnose(daemon: &Daemon, workspace: &Workspace) -> Result<Vec<Chec
     };
     let mut checks = vec![match agent.sandbox {
         true => Check::ok("sandbox", "tried, and it works"),
-        false => Check::note("sandbox", "off: the agent can reach the pairing", "Remove `sandbox = false` from ccr.toml."),
+        false => {
+            Check::note("sandbox", "off: the agent can reach the pairing", "Remove `sandbox = false` from ccr.toml.")
+        }
     }];
     checks.extend(inside);
     if agent.kind == AgentKind::Claude {

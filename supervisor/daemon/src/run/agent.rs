@@ -47,13 +47,15 @@ pub async fn start(daemon: &Daemon, site: ccr_sandbox::Launch, launch: Launch) -
     let Launch { workspace, resume, fresh, .. } = launch;
     let agent = &workspace.agent;
     let (command, meta) = match agent.kind {
-        AgentKind::Operator => {
-            (vec![ccr_sandbox::SELF.to_owned(), OPERATOR.to_owned()], Some(serde_json::to_value(brief(daemon, &workspace)?)?))
-        }
+        AgentKind::Operator => (
+            vec![ccr_sandbox::SELF.to_owned(), OPERATOR.to_owned()],
+            Some(serde_json::to_value(brief(daemon, &workspace)?)?),
+        ),
         _ => (agent.command.clone(), None),
     };
     let mcp_config = agent.mcp_config.clone();
-    let driver = Driver::new(Start { kind: agent.kind, command, dir: site.dir.clone(), mcp_config, resume, fresh, meta });
+    let driver =
+        Driver::new(Start { kind: agent.kind, command, dir: site.dir.clone(), mcp_config, resume, fresh, meta });
 
     let mut process = ccr_sandbox::Launch { command: driver.argv(), ..site.clone() };
     let scrubbed: Vec<String> = driver.scrubbed().iter().map(ToString::to_string).collect();
@@ -92,7 +94,12 @@ fn brief(daemon: &Daemon, workspace: &Workspace) -> Result<Brief> {
 
 impl Dialogue {
     /// Returns once the agent is `gone` and all its output is read.
-    pub async fn hold(mut self, reporter: &Reporter, mut orders: mpsc::Receiver<AgentCommand>, mut gone: watch::Receiver<()>) {
+    pub async fn hold(
+        mut self,
+        reporter: &Reporter,
+        mut orders: mpsc::Receiver<AgentCommand>,
+        mut gone: watch::Receiver<()>,
+    ) {
         let mut outputs = self.driver.open();
         let (mut noise, mut speaking, mut noisy) = (Vec::with_capacity(8 * 1024), true, true);
         loop {
@@ -137,7 +144,8 @@ impl Dialogue {
                 reporter.happened(event).await;
             }
             Output::RunChecks(call) => {
-                let project = self.workspace.project.as_ref().filter(|_| self.workspace.agent.kind == AgentKind::Operator);
+                let project =
+                    self.workspace.project.as_ref().filter(|_| self.workspace.agent.kind == AgentKind::Operator);
                 let commands = project.map(|project| project.checks.clone()).unwrap_or_default();
                 let checked = checks::run(self.site.clone(), self.workspace.base.clone(), commands);
                 self.checks.spawn(async { (call, checked.await) });

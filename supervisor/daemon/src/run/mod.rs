@@ -73,13 +73,16 @@ impl Run {
 
     pub fn tell(&self, generation: Generation, command: AgentCommand) {
         // An agent so far behind cannot be kept in step.
-        if generation == self.generation && matches!(self.commands.try_send(command), Err(mpsc::error::TrySendError::Full(_))) {
+        if generation == self.generation
+            && matches!(self.commands.try_send(command), Err(mpsc::error::TrySendError::Full(_)))
+        {
             self.kill();
         }
     }
 
     pub fn terminate(&self) {
-        self.fate.send_if_modified(|fate| *fate == Fate::Live && std::mem::replace(fate, Fate::Terminate) == Fate::Live);
+        self.fate
+            .send_if_modified(|fate| *fate == Fate::Live && std::mem::replace(fate, Fate::Terminate) == Fate::Live);
     }
 
     pub fn kill(&self) {
@@ -176,13 +179,21 @@ async fn place(daemon: &Daemon, workspace: &Workspace) -> Result<PathBuf> {
         return Ok(workspace.base.clone());
     }
     let worktree = Area::Worktrees.make(&daemon.paths, &workspace.key)?;
-    if let Some(dir) = workspace.dir.as_ref().filter(|dir| dir.starts_with(&worktree) && worktree.join(".git").exists() && dir.is_dir()) {
+    if let Some(dir) = workspace
+        .dir
+        .as_ref()
+        .filter(|dir| dir.starts_with(&worktree) && worktree.join(".git").exists() && dir.is_dir())
+    {
         return Ok(dir.clone());
     }
     let site = ccr_sandbox::Launch { dir: workspace.base.clone(), ..site::within(daemon, workspace)? };
-    let dir: PathBuf = Errand::Place { worktree: worktree.clone(), branch: format!("ccr/{}", workspace.key) }.run(site).await?;
+    let dir: PathBuf =
+        Errand::Place { worktree: worktree.clone(), branch: format!("ccr/{}", workspace.key) }.run(site).await?;
     let dir = dir.canonicalize()?;
-    ensure!(dir.starts_with(&worktree) || dir == workspace.base.canonicalize()?, "git gave a folder outside the project");
+    ensure!(
+        dir.starts_with(&worktree) || dir == workspace.base.canonicalize()?,
+        "git gave a folder outside the project"
+    );
     Ok(dir)
 }
 

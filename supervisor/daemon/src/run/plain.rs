@@ -47,7 +47,12 @@ pub async fn start(site: Launch, command: Vec<String>) -> Result<(Tree, Dialogue
 
 impl Dialogue {
     /// Returns once the program is `gone` and all its output is logged.
-    pub async fn hold(mut self, reporter: &Reporter, mut orders: mpsc::Receiver<AgentCommand>, mut gone: watch::Receiver<()>) {
+    pub async fn hold(
+        mut self,
+        reporter: &Reporter,
+        mut orders: mpsc::Receiver<AgentCommand>,
+        mut gone: watch::Receiver<()>,
+    ) {
         reporter.happened(AgentEvent::Readied).await;
         let (mut chunk, mut open) = (Vec::with_capacity(CHUNK), true);
         loop {

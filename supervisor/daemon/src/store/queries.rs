@@ -3,8 +3,8 @@
 use super::json;
 use anyhow::Result;
 use ccr_core::{
-    AuditEntry, AuditFilter, AuditId, AuditKind, Mark, Noun, Refusal, Reply, SessionId, Subject, TaskId, TaskView, Time,
-    access::Scope, supervisor::Query, wording::word,
+    AuditEntry, AuditFilter, AuditId, AuditKind, Mark, Noun, Refusal, Reply, SessionId, Subject, TaskId, TaskView,
+    Time, access::Scope, supervisor::Query, wording::word,
 };
 use rusqlite::{Connection, OpenFlags, Row, named_params, params};
 use serde::de::DeserializeOwned;
@@ -46,7 +46,8 @@ fn tasks(db: &Connection, session: Option<&SessionId>, before: Option<TaskId>, s
     );
     let before = before.map_or(i64::MAX, |id| id.0);
     let values = params![session.map(SessionId::as_str), scope.as_ref().map(json), before, TASKS_A_PAGE as i64 + 1];
-    let mut tasks: Vec<TaskView> = db.prepare(&sql)?.query_and_then(values, |row| decoded(row, 0))?.collect::<Result<_>>()?;
+    let mut tasks: Vec<TaskView> =
+        db.prepare(&sql)?.query_and_then(values, |row| decoded(row, 0))?.collect::<Result<_>>()?;
     let next = (tasks.len() > TASKS_A_PAGE).then(|| tasks[TASKS_A_PAGE - 1].id);
     tasks.truncate(TASKS_A_PAGE);
     Ok(Reply::Tasks { tasks, next })
@@ -55,7 +56,8 @@ fn tasks(db: &Connection, session: Option<&SessionId>, before: Option<TaskId>, s
 fn task(db: &Connection, id: TaskId, scope: &Scope) -> Result<Option<Reply>> {
     let mut find = db.prepare("SELECT view FROM tasks WHERE id = ?")?;
     let task: Option<TaskView> = find.query_and_then([id.0], |row| decoded(row, 0))?.next().transpose()?;
-    let visible = |task: &TaskView| scope.as_ref().is_none_or(|names| task.project.iter().any(|own| names.contains(own)));
+    let visible =
+        |task: &TaskView| scope.as_ref().is_none_or(|names| task.project.iter().any(|own| names.contains(own)));
     let Some(task) = task.filter(visible) else { return Ok(None) };
     let mut latest = db.prepare(&format!("SELECT {ENTRY} FROM audit WHERE task = ? ORDER BY id DESC LIMIT ?"))?;
     let mut steps: Vec<_> = latest.query_and_then([id.0, MOST_STEPS], entry)?.collect::<Result<_>>()?;
@@ -125,7 +127,8 @@ fn timeline(db: &Connection, from: Time, to: Time, sessions: Vec<SessionId>) -> 
     )?;
     let mut marks = Vec::new();
     for subject in [Subject::Daemon, Subject::Link].into_iter().chain(sessions.into_iter().map(Subject::Session)) {
-        let mark = |row: &Row<'_>| Ok(Mark { at: Time(row.get(0)?), subject: subject.clone(), condition: decoded(row, 1)? });
+        let mark =
+            |row: &Row<'_>| Ok(Mark { at: Time(row.get(0)?), subject: subject.clone(), condition: decoded(row, 1)? });
         let own = latest.query_and_then(params![json(&subject), from.0, MARKS_A_SUBJECT], mark)?;
         marks.extend(own.collect::<Result<Vec<_>>>()?.into_iter().rev());
     }

@@ -1,0 +1,18 @@
+//! Black-box tests of the three programs. Those that need an outside program are ignored unless asked for.
+
+mod daemon;
+mod sessions;
+
+use ccr_testkit::installation::Installation;
+
+fn install() -> Installation {
+    Installation::new(env!("CARGO_BIN_EXE_ccrd"))
+}
+
+/// The `[agent]` table for a shell script.
+fn script(text: &str) -> String {
+    format!("[agent]\nkind = \"command\"\ncommand = [\"sh\", \"-c\", {}]\n", serde_json::json!(text))
+}
+
+/// Answers each line.
+const ECHO: &str = r#"while read -r line; do echo "got $line"; done"#;
