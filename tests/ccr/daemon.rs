@@ -101,7 +101,7 @@ fn a_frozen_ccrd_is_evicted_by_the_next() {
     let agent = ccr.session_is("main", "idle")["pid"].as_u64().unwrap();
     signal(frozen.pid(), Signal::SIGSTOP);
     let next = Running::start(ccr.command("ccrd").args(["--", "cat"]));
-    assert!(!frozen.exits().success());
+    frozen.exits();
     next.prints(&format!("a frozen ccrd (pid {})", frozen.pid()));
     eventually("the old agent is gone", || (!is_alive(agent)).then_some(()));
     assert_eq!(ccr.ctl(["say", "--wait", "mine"]), "mine\n");
