@@ -1,6 +1,6 @@
 """Serves the quantised all-MiniLM-L6-v2 at http://127.0.0.1:PORT/v1 on one thread, for search_bench.
 
-pip install onnxruntime tokenizers huggingface_hub; python embeddings_server.py PORT
+pip install onnxruntime "tokenizers<1" huggingface_hub; python embeddings_server.py PORT
 """
 
 import json

@@ -63,8 +63,11 @@ async fn main() -> Result<()> {
     for (question, answer) in &questions {
         let mut rank = None;
         for _ in 0..ROUNDS {
-            let (hits, time) = timed(search::query(root, &db, &settings, question, 10)).await?;
-            rank = hits.iter().position(|hit| Path::new(&hit.path).ends_with(answer)).map(|place| place + 1);
+            let (found, time) = timed(search::find(root, &db, &settings, question, 10)).await?;
+            if let Some(caveat) = found.caveat {
+                bail!(caveat);
+            }
+            rank = found.hits.iter().position(|hit| Path::new(&hit.path).ends_with(answer)).map(|place| place + 1);
             times.push(time);
         }
         println!("{:>2} {question}", rank.map_or("-".into(), |rank| rank.to_string()));

@@ -63,7 +63,8 @@ impl Store {
             db.execute("INSERT INTO model VALUES (?)", [model])?;
             db.commit()?;
         }
-        self.count(&format!("SELECT count(*) {WITHOUT_VECTOR}"))
+        // Every vector has a chunk, and two counts cost a search far less than a look-up for each chunk.
+        self.count("SELECT (SELECT count(DISTINCT digest) FROM chunks) - (SELECT count(*) FROM vectors)")
     }
 
     pub fn files_to_embed(&self) -> Result<Vec<String>> {
@@ -87,7 +88,9 @@ impl Store {
     pub fn keep(&mut self, digests: &[i64], vectors: &[Vector]) -> Result<()> {
         let db = self.db.transaction_with_behavior(Immediate)?;
         for (digest, vector) in digests.iter().zip(vectors) {
-            db.prepare_cached("REPLACE INTO vectors VALUES (?, ?)")?.execute(params![digest, vector.0])?;
+            // Another process may have replaced the chunk while the model worked.
+            let sql = "REPLACE INTO vectors SELECT digest, ?2 FROM chunks WHERE digest = ?1 LIMIT 1";
+            db.prepare_cached(sql)?.execute(params![digest, vector.0])?;
         }
         Ok(db.commit()?)
     }
