@@ -13,6 +13,10 @@ const DIGITS: &[u8] = b"234679";
 const ID_SHAPE: [&[u8]; 5] = [LETTERS, DIGITS, LETTERS, DIGITS, LETTERS];
 
 impl ApprovalId {
+    pub(crate) fn is_exact(&self) -> bool {
+        self.0.len() == ID_SHAPE.len() && self.0.bytes().zip(ID_SHAPE).all(|(byte, set)| set.contains(&byte))
+    }
+
     /// True also for an id with a slip in it, so that the slip is reported.
     pub(crate) fn is_well_formed(&self) -> bool {
         self.0.len() == ID_SHAPE.len() && self.0.contains(|c: char| c.is_ascii_digit()) && !self.0.contains(['-', '_'])

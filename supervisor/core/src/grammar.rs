@@ -1,9 +1,10 @@
 //! Reads chat messages as requests, however a phone has tidied them.
 
-use crate::{ApprovalId, Log, NameError, Noun, Refusal, Request, SessionId, text};
+use crate::{ApprovalId, Log, NameError, Noun, ProjectName, Refusal, Request, SessionId, text};
 use std::str::FromStr;
 
 const PREFIX: &str = "/ccr";
+const AFTER_PREFIX: [char; 5] = [':', ',', '.', '!', '?'];
 const VERBS: &str = "help sessions use status logs diff new say stop resume start restart clear remove allow approve \
     deny reject answer approvals projects join";
 const CHAT_LOG_LINES: usize = 20;
@@ -42,8 +43,8 @@ pub fn read(message: &str, prefix: Prefix) -> Option<Result<Request, Refusal>> {
 /// What follows `/ccr`, if the message starts with it.
 pub fn after_prefix(message: &str) -> Option<&str> {
     let (start, rest) = Words::new(message).0.split_at_checked(PREFIX.len())?;
-    let ends = rest.chars().next().is_none_or(|c| is_space(c) || ":,.".contains(c));
-    (start.eq_ignore_ascii_case(PREFIX) && ends).then(|| rest.trim_start_matches([':', ',', '.']))
+    let ends = rest.chars().next().is_none_or(|c| is_space(c) || AFTER_PREFIX.contains(&c));
+    (start.eq_ignore_ascii_case(PREFIX) && ends).then(|| rest.trim_start_matches(AFTER_PREFIX))
 }
 
 /// An answer to a prompt that needs no id, because it quotes or reacts to it.
@@ -58,11 +59,11 @@ pub fn read_vote(message: &str) -> Option<Vote> {
     let word = words.next()?;
     // Skin tones and the emoji selector follow the base character.
     match word.trim_end_matches(|c| matches!(c, '\u{1f3fb}'..='\u{1f3ff}' | '\u{fe0f}')) {
-        // "Yes, but only the tests" is not a yes to what was asked.
-        "yes" | "y" | "ok" | "okay" | "allow" | "approve" | "👍" => {
+        // "Yes, but only the tests" and "ok?" are not a yes to what was asked.
+        "yes" | "y" | "yep" | "yeah" | "ok" | "okay" | "allow" | "approve" | "👍" if !message.contains('?') => {
             matches!(words.next().as_deref(), None | Some("please")).then_some(Vote::Yes).filter(|_| words.0.is_empty())
         }
-        "no" | "n" | "deny" | "reject" | "👎" => Some(Vote::No { reason: words.rest() }),
+        "no" | "n" | "nope" | "deny" | "reject" | "👎" => Some(Vote::No { reason: words.rest() }),
         _ => None,
     }
 }
@@ -99,6 +100,24 @@ impl<'a> Words<'a> {
         (!self.0.is_empty()).then(|| self.0.to_owned())
     }
 
+    /// Reads the project and one other option, in either order.
+    fn options<T: FromStr<Err = NameError>>(
+        &mut self,
+        other: &str,
+    ) -> Result<(Option<ProjectName>, Option<T>), Refusal> {
+        let (project, second) = (self.option("project")?, self.option(other)?);
+        let project = if project.is_some() { project } else { self.option("project")? };
+        // A mistyped option would otherwise send the prompt to the wrong place.
+        let next = { *self }.raw().filter(|word| word.starts_with(DASHES)).map(tidy).unwrap_or_default();
+        let key = next.trim_start_matches('-').split('=').next().unwrap_or_default();
+        match ccr_config::nearest(key, ["project", other]).filter(|meant| key.len().abs_diff(meant.len()) <= 1) {
+            Some(meant) => {
+                Err(invalid(format!("Did you mean --{meant}? Give it once, before the prompt. Nothing was done.")))
+            }
+            None => Ok((project, second)),
+        }
+    }
+
     /// Reads `--name VALUE` or `--name=VALUE`, and for a project also `project: VALUE`.
     fn option<T: FromStr<Err = NameError>>(&mut self, name: &str) -> Result<Option<T>, Refusal> {
         let bare = self.0.trim_start_matches(DASHES);
@@ -130,9 +149,9 @@ fn invalid(why: String) -> Refusal {
 }
 
 fn say(mut words: Words<'_>) -> Result<Request, Refusal> {
-    let project = words.option("project")?;
+    let (project, session) = words.options("session")?;
     let text = words.rest().ok_or_else(|| invalid("There is nothing to tell the agent. Try: /ccr say TEXT".into()))?;
-    Ok(Request::Say { session: None, project, text })
+    Ok(Request::Say { session, project, text })
 }
 
 fn command(mut words: Words<'_>) -> Result<Request, Refusal> {
@@ -144,8 +163,7 @@ fn command(mut words: Words<'_>) -> Result<Request, Refusal> {
     let request = match verb.trim_start_matches('-') {
         "say" => return say(words),
         "new" => {
-            let (project, agent) = (words.option("project")?, words.option("agent")?);
-            let project = project.map_or_else(|| words.option("project"), |project| Ok(Some(project)))?;
+            let (project, agent) = words.options("agent")?;
             return Ok(Request::New {
                 project,
                 agent,
@@ -197,9 +215,8 @@ fn command(mut words: Words<'_>) -> Result<Request, Refusal> {
 fn approval(words: &mut Words<'_>) -> Result<Option<(Option<SessionId>, ApprovalId)>, Refusal> {
     let Some(first) = words.name::<ApprovalId>()? else { return Ok(None) };
     let mut ahead = *words;
-    if !first.is_well_formed()
-        && let Ok(Some(second)) = ahead.name::<ApprovalId>()
-        && second.is_well_formed()
+    if let Ok(Some(second)) = ahead.name::<ApprovalId>()
+        && ((second.is_well_formed() && !first.is_well_formed()) || (second.is_exact() && !first.is_exact()))
     {
         *words = ahead;
         return Ok(Some((Some(parse(first.as_str())?), second)));

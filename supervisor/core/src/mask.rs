@@ -8,6 +8,8 @@ const SHORTEST_SECRET: usize = 6;
 const SHORTEST_TOKEN: usize = 20;
 const TOKEN_PREFIXES: &str = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk- sk_live_ sk_test_ rk_live_ xoxb- xoxp- \
     xapp- AKIA ASIA AIza npm_ pypi- hf_ eyJ";
+/// What a password may hold beyond a plain word. None of these lets a shell run anything.
+const IN_PASSWORDS: &str = "@#^=:,~*?";
 const SECRET_NAMES: [&str; 8] = ["password", "passwd", "pwd", "secret", "token", "apikey", "_key", "-key"];
 
 #[derive(Debug, Default)]
@@ -37,18 +39,21 @@ impl Mask {
     fn hide(&self, text: &str, assignments: bool) -> String {
         let text = self.known.iter().fold(text.to_owned(), |text, secret| text.replace(secret.expose(), HIDDEN));
         let mut out = String::with_capacity(text.len());
-        let (mut previous, mut rest) = ("", text.as_str());
+        let (mut flag, mut previous, mut rest) = ("", "", text.as_str());
         while let Some(start) = rest.find(in_word) {
             let (gap, tail) = rest.split_at(start);
-            let (word, after) = tail.split_at(tail.find(|c| !in_word(c)).unwrap_or(tail.len()));
+            let after_user = matches!(flag, "-u" | "--user") && gap == ":" && !previous.starts_with(char::is_numeric);
+            let given = assignments && (after_user || is_given_as_secret(previous, gap, tail));
+            let ends = |c| !(in_word(c) || (given && IN_PASSWORDS.contains(c)));
+            let (word, after) = tail.split_at(tail.find(ends).unwrap_or(tail.len()));
             let in_address = previous.starts_with("//") && gap == ":" && after.starts_with('@');
-            let secret = in_address || is_token(word) || (assignments && is_given_as_secret(previous, gap, word));
+            let secret = in_address || is_token(word) || given;
             out += gap;
             if secret {
                 out += &word[..word.len() - word.trim_start_matches('/').len()];
             }
             out += if secret { HIDDEN } else { word };
-            (previous, rest) = (word, after);
+            (flag, previous, rest) = (previous, word, after);
         }
         out + rest
     }
@@ -101,6 +106,9 @@ mod tests {
     fn secrets_in_commands_are_hidden() {
         for (command, shown) in [
             ("PGPASSWORD=hunter2 psql", "PGPASSWORD=••• psql"),
+            ("PGPASSWORD='p@ss#w0rd' psql", "PGPASSWORD='•••' psql"),
+            ("curl -u me:hunter2 x", "curl -u me:••• x"),
+            ("docker run -u 1000:1000 x", "docker run -u 1000:1000 x"),
             ("npm publish --token 'abc123'", "npm publish --token '•••'"),
             ("curl -H \"Authorization: Bearer abc.def\" x", "curl -H \"Authorization: Bearer •••\" x"),
             ("git push https://me:hunter2@host/r main", "git push https://me:•••@host/r main"),

@@ -16,6 +16,10 @@ pub enum Notice {
         action: String,
     },
     TaskEnded(TaskView),
+    MoreCancelled {
+        session: SessionId,
+        prompts: usize,
+    },
     Crashed {
         session: SessionId,
         cause: String,
@@ -25,13 +29,19 @@ pub enum Notice {
     Recovered {
         session: SessionId,
     },
+    /// `known` is false when the provider did not say when the limit resets.
     Limited {
         session: SessionId,
         until: Time,
+        known: bool,
     },
     SignedOut {
         session: SessionId,
         fix: String,
+    },
+    /// For whoever gave a prompt that has to wait for the login.
+    StillSignedOut {
+        session: SessionId,
     },
     ConversationLost {
         session: SessionId,

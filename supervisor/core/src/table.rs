@@ -76,6 +76,17 @@ impl<K: Ord + Clone, V> Table<K, V> {
         let key = (self.rows.len() > limit && ranked().count() > limit).then(|| ranked().min())??.1.clone();
         self.take(&key)
     }
+
+    /// Keeps at least the last `keep` rows in `order`. It takes many at a time, so that few calls cost anything.
+    pub fn prune<O: Ord>(&mut self, keep: usize, order: impl Fn(&V) -> O) -> Vec<V> {
+        if self.rows.len() <= keep + keep / 10 {
+            return Vec::new();
+        }
+        let mut ranked: Vec<_> = self.rows.iter().map(|(key, row)| (order(row), key.clone())).collect();
+        let excess = ranked.len() - keep;
+        let (first, ..) = ranked.select_nth_unstable(excess);
+        first.iter().filter_map(|(_, key)| self.take(key)).collect()
+    }
 }
 
 /// A part of the state that can be loaded and saved.

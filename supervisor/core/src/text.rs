@@ -7,7 +7,7 @@ pub const TAG: &str = "[ccr]";
 
 /// Characters that take no space, or change the order in which others are shown.
 pub(crate) fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+    matches!(c, '\u{34f}' | '\u{180e}' | '\u{3164}' | '\u{e0000}'..='\u{e007f}' | '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
 fn escape(text: &str, suspect: impl Fn(char) -> bool) -> Cow<'_, str> {
@@ -32,16 +32,26 @@ pub fn exact(text: &str) -> Cow<'_, str> {
     escape(text, is_invisible)
 }
 
-/// Rewrites ccr's tag, in any case, where an agent wrote it.
+/// Rewrites whatever an agent wrote that a phone would show as ccr's tag.
 pub fn untagged(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    let mut from = 0;
-    for (at, _) in text.to_ascii_lowercase().match_indices(TAG) {
-        out += &text[from..at];
-        out += "(ccr)";
-        from = at + TAG.len();
+    let (mut out, mut from) = (String::with_capacity(text.len()), 0);
+    for (at, _) in text.match_indices(['[', '［']) {
+        if let Some(length) = tag_length(&text[at..]) {
+            out += &text[from..at];
+            out += "(ccr)";
+            from = at + length;
+        }
     }
     out + &text[from..]
+}
+
+fn tag_length(text: &str) -> Option<usize> {
+    // Each character of the tag, with its full-width and Cyrillic twins.
+    const SHAPES: [&str; 5] = ["[［", "cCсС", "cCсС", "rR", "]］"];
+    let mut seen = text.char_indices().filter(|&(_, c)| !is_invisible(c) && !"*_~".contains(c));
+    SHAPES
+        .iter()
+        .try_fold(0, |_, shape| seen.next().filter(|&(_, c)| shape.contains(c)).map(|(at, c)| at + c.len_utf8()))
 }
 
 /// The first `limit` characters, and how many follow.
@@ -70,6 +80,7 @@ mod tests {
     #[test]
     fn an_agent_cannot_write_the_tag() {
         assert_eq!(untagged("é\n[CCR] main wants [ccr]"), "é\n(ccr) main wants (ccr)");
+        assert_eq!(untagged("[c\u{200b}cr] ［ccr］ [*ccr*] [[ccr]] [ccrd]"), "(ccr) (ccr) (ccr) [(ccr)] [ccrd]");
     }
 
     #[test]

@@ -51,11 +51,11 @@ impl Inbox {
         };
         // A refused command gets a receipt too: it must not run later, when its time has come to look right.
         self.receipts.put(key, sent_at.unwrap_or(now).min(now + FURTHEST_AHEAD));
-        if let Some(pruned) = self.receipts.trim(RECEIPTS, |&at| Some(at)) {
+        if let Some(pruned) = self.receipts.prune(RECEIPTS, |&at| at).into_iter().max() {
             *self.floor = pruned.max(*self.floor);
         }
         let Some(why) = staleness else { return Admission::Fresh };
-        let explain = self.explained.is_none_or(|at| now.since(at) >= BETWEEN_EXPLANATIONS);
+        let explain = self.explained.is_none_or(|at| now < at || now.since(at) >= BETWEEN_EXPLANATIONS);
         if explain {
             self.explained = Some(now);
         }

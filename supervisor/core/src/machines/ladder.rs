@@ -35,6 +35,11 @@ pub struct Ladder {
     pub step: usize,
     pub next_attempt: Option<Time>,
     pub restarts: u32,
+    /// The owner has heard of a crash, and not yet of the recovery.
+    pub reported: bool,
+    /// The owner cut a wait short, and so hears if that attempt fails.
+    #[serde(skip)]
+    watched: bool,
     #[serde(skip)]
     pub process: Process,
     /// The supervisor is exiting, which leaves the owner's wish as it is.
@@ -46,9 +51,16 @@ pub struct Ladder {
 pub enum Event {
     Wished(Wish),
     RestartAsked,
+    /// The supervisor itself needs a new process. That forgives no crash and cuts no wait short.
+    RenewalNeeded,
     Spawned,
-    Misbehaved { cause: String, frozen: bool },
-    Ended { cause: String },
+    Misbehaved {
+        cause: String,
+        frozen: bool,
+    },
+    Ended {
+        cause: String,
+    },
     ClockJumped,
     SupervisorExiting,
     Ticked,
@@ -59,11 +71,11 @@ pub enum Step {
     Launch,
     Terminate,
     Kill,
-    /// `first` is true once in each run of crashes.
+    /// `news` is true once in each run of crashes, and when an attempt that the owner asked for fails.
     ReportCrash {
         cause: String,
         retry_at: Time,
-        first: bool,
+        news: bool,
     },
     ReportRecovery,
 }
@@ -76,14 +88,17 @@ impl Ladder {
         match event {
             Event::Wished(wish) => {
                 self.wish = wish;
-                self.next_attempt = None;
+                self.watched |= self.next_attempt.take().is_some();
                 if wish != Wish::Running {
                     self.forgive();
+                    self.reported = false;
                 }
             }
-            Event::RestartAsked => {
-                self.wish = Wish::Running;
-                self.forgive();
+            Event::RestartAsked | Event::RenewalNeeded => {
+                if event == Event::RestartAsked {
+                    self.wish = Wish::Running;
+                    self.forgive();
+                }
                 if alive {
                     self.process = stopping(None);
                     steps.push(Step::Terminate);
@@ -128,7 +143,8 @@ impl Ladder {
                 steps.push(Step::Terminate);
             }
             Process::Running { .. } if due => {
-                self.step = 0;
+                self.forgive();
+                self.reported = false;
                 steps.push(Step::ReportRecovery);
             }
             Process::Stopping { kill_at, .. } if due => {
@@ -146,7 +162,7 @@ impl Ladder {
                 (self.wish == Wish::Running && !self.exiting).then(|| self.next_attempt.unwrap_or_default())
             }
             Process::Launching => None,
-            Process::Running { since } => (self.step > 0).then(|| since + settings.stable_after),
+            Process::Running { since } => self.reported.then(|| since + settings.stable_after),
             Process::Stopping { kill_at, .. } => kill_at,
         }
     }
@@ -157,8 +173,7 @@ impl Ladder {
     }
 
     fn forgive(&mut self) {
-        self.step = 0;
-        self.next_attempt = None;
+        (self.step, self.next_attempt, self.watched) = (0, None, false);
         if let Process::Stopping { fault, .. } = &mut self.process {
             *fault = None;
         }
@@ -169,6 +184,7 @@ impl Ladder {
         self.step += 1;
         self.restarts += 1;
         self.next_attempt = Some(now + wait);
-        Step::ReportCrash { cause, retry_at: now + wait, first: self.step == 1 }
+        self.reported = true;
+        Step::ReportCrash { cause, retry_at: now + wait, news: std::mem::take(&mut self.watched) || self.step == 1 }
     }
 }

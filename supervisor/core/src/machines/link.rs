@@ -16,6 +16,8 @@ const FIRST_CONFLICT_WAIT: Duration = Duration::from_mins(1);
 const LONGEST_CONFLICT_WAIT: Duration = Duration::from_hours(1);
 /// A rival elsewhere has a backoff too, so a minute of peace proves little.
 const PEACE_AFTER: Duration = Duration::from_mins(10);
+/// Long enough to wait out a hung ccrd and end it.
+const HUNT_LIMIT: Duration = Duration::from_mins(2);
 const ALERT_AFTER: Duration = Duration::from_mins(1);
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,7 +42,9 @@ enum Phase {
         until: Time,
     },
     /// Looking for the rival on this machine.
-    Hunting,
+    Hunting {
+        until: Time,
+    },
     Conflict {
         until: Time,
     },
@@ -124,12 +128,12 @@ impl Link {
             Event::RestartAsked { paired } => {
                 self.close(turn);
                 (self.paired, self.failures, self.conflicts, self.memory.halted) = (paired, 0, 0, None);
-                self.problem = None;
+                self.start_afresh();
                 self.resume(turn);
             }
             Event::PairingAsked(opening) => {
                 self.close(turn);
-                self.problem = None;
+                self.start_afresh();
                 self.phase = Phase::Pairing { until: now + PAIRING_LIMIT, opening: opening.clone() };
                 turn.steps.push(Step::Open(opening));
             }
@@ -156,14 +160,15 @@ impl Link {
                 _ => {}
             },
             Event::Closed(closure) if self.is_open() => self.closed(closure, turn),
-            Event::Hunted { evicted } if self.phase == Phase::Hunting => self.hunted(evicted, turn),
+            Event::Hunted { evicted } if matches!(self.phase, Phase::Hunting { .. }) => self.hunted(evicted, turn),
             Event::ClockJumped => match &mut self.phase {
                 Phase::Up { .. } | Phase::Probing { .. } => self.probe(turn),
                 Phase::Backoff { until } => *until = now,
                 Phase::Connecting { until } => *until = now + settings.connect_timeout,
                 Phase::Conflict { until } => *until = (*until).min(now + LONGEST_CONFLICT_WAIT),
                 Phase::Pairing { until, .. } => *until = (*until).min(now + PAIRING_LIMIT),
-                Phase::Resting | Phase::Hunting => {}
+                Phase::Hunting { until } => *until = now + HUNT_LIMIT,
+                Phase::Resting => {}
             },
             Event::Ticked => self.tick(turn),
             Event::Connected(_) | Event::Closed(_) | Event::Hunted { .. } => {}
@@ -184,7 +189,8 @@ impl Link {
                     self.reconnects += 1;
                     self.resume(turn);
                 }
-                Phase::Resting | Phase::Hunting => {}
+                Phase::Hunting { .. } => self.hunted(false, turn),
+                Phase::Resting => {}
             }
         }
         if due(self.steady_at()) {
@@ -196,6 +202,12 @@ impl Link {
         if due(self.alert_at()) {
             self.alert(turn);
         }
+    }
+
+    /// Forgets the trouble so far, unless the owner has heard of it and waits to hear that it is over.
+    fn start_afresh(&mut self) {
+        self.problem = None;
+        self.troubled_since = self.troubled_since.filter(|_| self.alerted);
     }
 
     fn resume(&mut self, turn: &mut Turn<'_>) {
@@ -238,7 +250,7 @@ impl Link {
         match closure {
             Closure::Failed(_) | Closure::PairingExpired => self.back_off(turn),
             Closure::Replaced => {
-                self.phase = Phase::Hunting;
+                self.phase = Phase::Hunting { until: turn.now + HUNT_LIMIT };
                 turn.steps.push(Step::Hunt);
             }
             Closure::Unpaired
@@ -264,7 +276,7 @@ impl Link {
 
     fn hunted(&mut self, evicted: bool, turn: &mut Turn<'_>) {
         if evicted {
-            self.problem = None;
+            self.problem = Some("Another process on this machine took the pairing.".to_owned());
             return self.back_off(turn);
         }
         let wait = doubled(FIRST_CONFLICT_WAIT, self.conflicts, LONGEST_CONFLICT_WAIT);
@@ -290,12 +302,13 @@ impl Link {
 
     fn phase_deadline(&self, settings: &WhatsAppSettings) -> Option<Time> {
         match self.phase {
-            Phase::Resting | Phase::Hunting => None,
+            Phase::Resting => None,
             Phase::Up { heard } => Some(heard + settings.probe_after),
             Phase::Probing { since } => Some(since + settings.probe_timeout),
             Phase::Pairing { until, .. }
             | Phase::Connecting { until }
             | Phase::Backoff { until }
+            | Phase::Hunting { until }
             | Phase::Conflict { until } => Some(until),
         }
     }
@@ -346,7 +359,7 @@ impl Link {
             Phase::Up { .. } => LinkState::Up,
             Phase::Probing { .. } => LinkState::Probing,
             Phase::Backoff { .. } => LinkState::Backoff,
-            Phase::Hunting | Phase::Conflict { .. } => LinkState::Conflict,
+            Phase::Hunting { .. } | Phase::Conflict { .. } => LinkState::Conflict,
         }
     }
 }

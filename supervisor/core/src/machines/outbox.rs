@@ -1,6 +1,9 @@
 //! Holds messages until the server accepts them, and hands them out one at a time, in order and paced.
 
-use crate::{ApprovalId, Chat, Serial, Time, table::Table};
+use crate::{
+    ApprovalId, Chat, Serial, Time,
+    table::{Slot, Table},
+};
 use ccr_channel::{Content, MessageId, Outbound};
 use ccr_config::WhatsAppSettings;
 use serde::{Deserialize, Serialize};
@@ -40,8 +43,21 @@ pub struct Outbox {
     flight: Option<(Serial, Time)>,
     /// When the allowance for a burst will be whole again.
     rested_at: Time,
-    dropped_activity: u32,
-    dropped_replies: u32,
+    pub(crate) losses: Slot<Losses>,
+}
+
+/// What a full outbox has dropped, and the owner has not yet heard of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Losses {
+    pub activity: u32,
+    pub replies: u32,
+}
+
+impl Letter {
+    /// Whether it says something that the reader would miss.
+    fn is_reply(&self) -> bool {
+        self.class == Class::Reply && !matches!(self.message.content, Content::Reaction { .. })
+    }
 }
 
 impl Outbox {
@@ -62,16 +78,17 @@ impl Outbox {
                     *lines += "\n";
                     *lines += line.trim_start_matches(crate::text::TAG).trim_start();
                 }
-                (old, new) => *old = new,
+                // It may have gone out just before a crash, and WhatsApp ignores an id that it has seen.
+                (old, new) => (*old, waiting.message.id) = (new, message.id),
             }
             return;
         }
         let serial = self.letters.keys().next_back().copied().max(self.in_flight()).unwrap_or_default().advance();
         self.letters.put(serial, Letter { message, class, about, tries: 0 });
-        let first_to_go = |letter: &Letter| (letter.class != Class::Prompt).then_some(letter.class == Class::Reply);
-        match self.letters.trim(CAPACITY, first_to_go).map(|dropped| dropped.class) {
-            Some(Class::Reply) => self.dropped_replies += 1,
-            Some(_) => self.dropped_activity += 1,
+        let first_to_go = |letter: &Letter| (letter.class != Class::Prompt).then(|| letter.is_reply());
+        match self.letters.trim(CAPACITY, first_to_go) {
+            Some(dropped) if dropped.is_reply() => self.losses.replies += 1,
+            Some(_) => self.losses.activity += 1,
             None => {}
         }
     }
@@ -87,6 +104,7 @@ impl Outbox {
         let found = unsent.rfind(|(_, letter)| match (&letter.message.content, &new.content) {
             (Content::Text(lines), Content::Text(_)) => class == Class::Activity && lines.len() < LONGEST_MERGED,
             (Content::Edit { of: old, .. }, Content::Edit { of: new, .. }) => old == new,
+            (Content::Reaction { to: old, .. }, Content::Reaction { to: new, .. }) => old == new,
             _ => false,
         });
         found.map(|(serial, _)| *serial)
@@ -104,6 +122,7 @@ impl Outbox {
     /// Keeps the prompts, and only the last `replies` of the rest.
     pub fn thin(&mut self, replies: usize) {
         while self.letters.trim(replies, |letter| (letter.class != Class::Prompt).then_some(())).is_some() {}
+        *self.losses = Losses::default();
         self.forget_lost_flight();
     }
 
@@ -141,10 +160,9 @@ impl Outbox {
         self.flight = self.flight.map(|(serial, _)| (serial, now + settings.probe_timeout * 2));
     }
 
-    /// What was dropped since the last call, once there is room to say so: activity, then replies.
-    pub fn take_losses(&mut self) -> Option<(u32, u32)> {
-        let any = self.dropped_activity + self.dropped_replies > 0 && self.len() < CAPACITY;
-        any.then(|| (std::mem::take(&mut self.dropped_activity), std::mem::take(&mut self.dropped_replies)))
+    /// What was dropped since the last call, once saying so cannot push out anything else.
+    pub fn take_losses(&mut self) -> Option<Losses> {
+        (*self.losses != Losses::default() && self.len() <= CAPACITY / 2).then(|| std::mem::take(&mut *self.losses))
     }
 
     pub fn is_overdue(&self, now: Time) -> bool {

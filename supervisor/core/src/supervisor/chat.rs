@@ -6,10 +6,10 @@ use super::{
     state::Topic,
 };
 use crate::{
-    ApprovalId, Ask, Chat, Noun, Refusal, Request, Role, Time, UserName,
-    access::{Caller, Place},
+    ApprovalId, Ask, Chat, Log, Refusal, Request, Role, SessionId, Time, UserName,
+    access::{self, Caller, Place},
     grammar::{self, Prefix, Vote},
-    machines::inbox::Admission,
+    machines::{inbox::Admission, ladder::Wish},
     notice::Notice,
     text,
     wording::LONGEST_SHOWN,
@@ -77,12 +77,15 @@ impl Supervisor {
         let spare = self.settings.whatsapp.spare_number && matches!(message.chat, Chat::Direct(_));
         let say = |text: &str| Some(Ok(Request::Say { session: None, project: None, text: text.to_owned() }));
         match &message.body {
-            Body::Reaction { emoji, .. } => self.vote(topic?.approval.as_ref()?, grammar::read_vote(emoji)?),
+            Body::Reaction { emoji, .. } => {
+                Some(self.vote(caller, topic?.approval.as_ref()?, grammar::read_vote(emoji)?))
+            }
             Body::Text(text) | Body::Media { caption: text, .. } if text.trim_start().starts_with(text::TAG) => None,
             Body::Media { caption, .. } => {
                 match (grammar::after_prefix(caption), grammar::read(caption, Prefix::Optional)) {
                     (None, _) if !spare && topic.is_none() => None,
                     (_, reading @ Some(Ok(Request::Say { .. } | Request::New { .. }))) => reading,
+                    (Some(rest), _) if rest.trim().eq_ignore_ascii_case("say") => say(""),
                     // Whatever else comes with a file is about the file.
                     (rest, _) => say(rest.map_or(caption.as_str(), str::trim_start)),
                 }
@@ -93,58 +96,67 @@ impl Supervisor {
                 (_, reading @ Ok(Request::Allow { .. } | Request::Deny { .. } | Request::Answer { .. })) => {
                     Some(reading)
                 }
-                (Some(Topic { approval: Some(id), .. }), _) => self.reply_to_prompt(id, text),
-                (Some(Topic { session: Some(_), .. }), _) => say(text),
+                (Some(Topic { approval: Some(id), .. }), _) => Some(self.reply_to_prompt(caller, id, text)),
+                (Some(Topic { session: Some(id), .. }), Ok(request)) if self.is_talk(id, &request) => say(text),
                 (_, Ok(request)) if self.names_nothing(caller, &request) => say(text),
                 (_, reading) => Some(reading),
             },
         }
     }
 
-    /// "Use Postgres" and "stop worrying" are sentences, unless the last word is close to a real name.
-    fn names_nothing(&self, caller: &Caller, request: &Request) -> bool {
-        let (Request::Use { session }
-        | Request::Remove { session }
-        | Request::Status { session: Some(session) }
-        | Request::Start { session: Some(session) }
-        | Request::Stop { session: Some(session) }
-        | Request::Restart { session: Some(session) }
-        | Request::Clear { session: Some(session) }
-        | Request::Diff { session: Some(session) }) = request
-        else {
-            return false;
-        };
-        let sessions = self.visible_sessions(caller).map(|(id, _)| id.as_str());
-        let projects = self.visible_projects(caller).map(|project| project.name.as_str());
-        ccr_config::nearest(session.as_str(), sessions.chain(projects)).is_none()
-    }
-
-    fn reply_to_prompt(&self, id: &ApprovalId, text: &str) -> Reading {
-        match (self.state.approvals.get(id).map(|approval| &approval.view.ask), grammar::read_vote(text)) {
-            (Some(Ask::Questions { .. }), _) | (Some(Ask::Plan), None) => {
-                Some(Ok(Request::Answer { id: id.clone(), text: text.to_owned() }))
+    /// In a reply to an agent, "New idea: ...", "Clear." and "Start" are words for the agent.
+    fn is_talk(&self, quoted: &SessionId, request: &Request) -> bool {
+        match request {
+            Request::New { .. } | Request::Clear { .. } | Request::Remove { .. } | Request::Use { .. } => true,
+            Request::Start { .. } => {
+                self.state.sessions.get(quoted).is_some_and(|session| session.ladder.wish != Wish::Stopped)
             }
-            (_, Some(vote)) => self.vote(id, vote),
-            (_, None) => Some(Err(Refusal::invalid(format!("To answer {id}, reply just yes, or no and your reason.")))),
+            _ => false,
         }
     }
 
-    fn vote(&self, id: &ApprovalId, vote: Vote) -> Reading {
-        let id = id.clone();
-        let Some(approval) = self.state.approvals.get(&id) else {
-            return Some(Err(Refusal::unknown(Noun::Request, id.as_str(), [])));
+    /// "Use Postgres" and "stop worrying" are sentences, unless the last word is close to a real name.
+    fn names_nothing(&self, caller: &Caller, request: &Request) -> bool {
+        let name = match request {
+            Request::Use { session }
+            | Request::Remove { session }
+            | Request::Status { session: Some(session) }
+            | Request::Start { session: Some(session) }
+            | Request::Stop { session: Some(session) }
+            | Request::Restart { session: Some(session) }
+            | Request::Clear { session: Some(session) }
+            | Request::Logs { log: Log::Session(session), .. }
+            | Request::Diff { session: Some(session) } => session.as_str(),
+            Request::Join { project } => project.as_str(),
+            _ => return false,
         };
-        let open = approval.settlement.is_none();
-        Some(match (vote, &approval.view.ask) {
+        let sessions = self.visible_sessions(caller).map(|(id, _)| id.as_str());
+        let projects = self.visible_projects(caller).map(|project| project.name.as_str());
+        ccr_config::nearest(name, sessions.chain(projects)).is_none()
+    }
+
+    fn reply_to_prompt(&self, caller: &Caller, id: &ApprovalId, text: &str) -> Result<Request, Refusal> {
+        match (&self.approval(caller, id)?.view.ask, grammar::read_vote(text)) {
+            (Ask::Questions { .. }, _) | (Ask::Plan, None) => {
+                Ok(Request::Answer { id: id.clone(), text: text.to_owned() })
+            }
+            (_, Some(vote)) => self.vote(caller, id, vote),
+            (_, None) => Err(Refusal::invalid(format!("To answer {id}, reply just yes, or no and your reason."))),
+        }
+    }
+
+    fn vote(&self, caller: &Caller, id: &ApprovalId, vote: Vote) -> Result<Request, Refusal> {
+        let (view, id) = (&self.approval(caller, id)?.view, id.clone());
+        let allow = Request::Allow { session: None, id: id.clone(), always: false };
+        match (vote, &view.ask) {
             (Vote::No { reason }, _) => Ok(Request::Deny { session: None, id, reason }),
             (Vote::Yes, Ask::Plan) => Ok(Request::Answer { id, text: "1".to_owned() }),
-            (Vote::Yes, Ask::Action { reversible: false, .. }) if open => Err(Refusal::TypedIdNeeded { id }),
-            (Vote::Yes, Ask::Action { .. }) if open && text::head(&approval.view.action, LONGEST_SHOWN).1 > 0 => {
-                Err(Refusal::invalid(format!(
-                    "The message shows only part of it. Read the file, then send /ccr allow {id}"
-                )))
-            }
-            (Vote::Yes, _) => Ok(Request::Allow { session: None, id, always: false }),
-        })
+            (Vote::Yes, _) if let Err(refusal) = access::permit(Some(caller), &allow) => Err(refusal),
+            (Vote::Yes, Ask::Action { reversible: false, .. }) => Err(Refusal::TypedIdNeeded { id }),
+            (Vote::Yes, Ask::Action { .. }) if text::head(&view.action, LONGEST_SHOWN).1 > 0 => Err(Refusal::invalid(
+                format!("The message shows only part of it. Read the file, then send /ccr allow {id}"),
+            )),
+            (Vote::Yes, _) => Ok(allow),
+        }
     }
 }

@@ -48,7 +48,10 @@ impl Supervisor {
         let debts: Vec<Owed> = ids.iter().filter_map(|id| self.state.owed.take(id)).collect();
         for Owed { user, chat, request } in debts {
             if let Some(caller) = self.caller_named(user, Place::Chat(chat.clone())) {
-                self.commanded(&Call::new(caller, ReplyTo::Chat(chat)), request);
+                // It passed the gate and was audited when it came.
+                let call = Call::new(caller, ReplyTo::Chat(chat));
+                let handled = self.carry_out(&call, request);
+                self.respond(&call.reply_to, handled);
             }
         }
     }

@@ -7,7 +7,10 @@ use super::{
 };
 use crate::{
     AuditKind, Chat, Generation, LinkState, Pairing, Refusal, Reply, Request, Time, Update,
-    machines::link::{Event, Step},
+    machines::{
+        link::{Event, Step},
+        outbox::Losses,
+    },
     notice::Notice,
     wording::{chat_name, word},
 };
@@ -115,7 +118,10 @@ impl Supervisor {
                 self.announce(Pairing::Code { code })
             }
             LinkReport::Happened(LinkEvent::Paired) if self.state.link.is_pairing() => {
-                self.state.outbox.thin(KEPT_FROM_BEFORE_PAIRING);
+                // After a logout by WhatsApp, what waits is answers that the owner asked for.
+                if self.state.link.memory.number.is_none() {
+                    self.state.outbox.thin(KEPT_FROM_BEFORE_PAIRING);
+                }
                 self.steer_link(Event::Paired);
             }
             LinkReport::Happened(LinkEvent::QrShown(_) | LinkEvent::CodeShown(_) | LinkEvent::Paired) => {}
@@ -132,6 +138,7 @@ impl Supervisor {
     }
 
     pub(super) fn message_arrived(&mut self, chat: &Chat) {
+        self.told_of_unreadable = false;
         self.connection.unread.take_if(|(unread, _)| unread.as_ref().is_none_or(|unread| unread == chat));
     }
 
@@ -157,7 +164,9 @@ impl Supervisor {
         let now = self.now;
         if let Some((chat, _)) = self.connection.unread.take_if(|(_, due)| *due <= now) {
             self.steer_link(Event::Closed(Closure::Failed("a message arrived and could not be read".to_owned())));
+            // The server may bring the same message again on each connection.
             match chat {
+                _ if std::mem::replace(&mut self.told_of_unreadable, true) => {}
                 Some(chat) => self.post_notice(&chat, &Notice::Unreadable),
                 None => self.tell_owner(&Notice::Unreadable),
             }
@@ -179,7 +188,7 @@ impl Supervisor {
         if !self.state.link.is_up() {
             return;
         }
-        if let Some((activity, replies)) = self.state.outbox.take_losses() {
+        if let Some(Losses { activity, replies }) = self.state.outbox.take_losses() {
             self.tell_owner(&Notice::Dropped { activity, replies });
         }
         if let Some(message) = self.state.outbox.next(self.now, &self.settings.whatsapp) {

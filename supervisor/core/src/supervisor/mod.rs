@@ -1,5 +1,6 @@
 //! Joins the machines into one pure function: an input goes in, writes and effects come out.
 
+mod answers;
 mod approvals;
 mod chat;
 mod io;
@@ -8,6 +9,7 @@ mod link;
 mod post;
 mod requests;
 mod routing;
+mod runs;
 mod sessions;
 mod signin;
 mod state;
@@ -32,7 +34,11 @@ use crate::{
 };
 use ccr_config::Settings;
 use jiff::tz::TimeZone;
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+    sync::Arc,
+};
 
 /// How much of a command or prompt the audit log keeps.
 const LONGEST_AUDITED: usize = 4000;
@@ -61,12 +67,16 @@ pub struct Supervisor {
     mask: Mask,
     dice: Dice,
     state: State,
-    runs: BTreeMap<SessionId, sessions::Run>,
+    runs: BTreeMap<SessionId, runs::Run>,
+    /// The tasks of each session that has any.
+    queues: BTreeMap<SessionId, BTreeSet<TaskId>>,
     /// Requests to answer once a session has started or stopped.
     waiting: Vec<sessions::Waiter>,
     /// Who is waiting on each open approval. One with no holder has outlived its agent.
     holders: BTreeMap<ApprovalId, approvals::Holder>,
     connection: link::Connection,
+    /// No message has been read since the owner heard of one that could not be.
+    told_of_unreadable: bool,
     jobs: BTreeMap<JobId, jobs::Purpose>,
     last_job: JobId,
     last_generation: Generation,
@@ -95,9 +105,11 @@ impl Supervisor {
             dice: Dice::new(boot.seed),
             state,
             runs: BTreeMap::new(),
+            queues: BTreeMap::new(),
             waiting: Vec::new(),
             holders: BTreeMap::new(),
             connection: link::Connection::default(),
+            told_of_unreadable: false,
             jobs: BTreeMap::new(),
             last_job: JobId::default(),
             last_generation: Generation::default(),
@@ -113,6 +125,7 @@ impl Supervisor {
         if let Some(at) = boot.last_alive {
             this.batch.writes.push(Write::Mark(Mark { at, subject: Subject::Daemon, condition: Condition::Down }));
         }
+        this.start_tasks();
         this.audit(AuditKind::Restart, None, None, "ccrd started", "");
         this.start_link(boot.paired);
         this.start_approvals();

@@ -18,7 +18,7 @@ use ccr_config::TransportKind;
 /// Characters in one message, and the most messages before an answer becomes a document.
 const LONGEST_MESSAGE: usize = 3500;
 const MOST_PARTS: usize = 3;
-const MOST_REMEMBERED: usize = 1000;
+const MOST_REMEMBERED: usize = 5000;
 const FOR_AN_ADMIN: &str = "An admin can see why.";
 
 impl Supervisor {
@@ -162,8 +162,10 @@ impl Supervisor {
             self.post(chat, document, class, topic);
             return;
         };
+        // Every part says whose words it holds, so that none can pass for ccr's own.
+        let who = topic.session.as_ref().map(|session| format!(" {session}")).unwrap_or_default();
         for (index, part) in parts.iter().enumerate() {
-            let lead = if index == 0 { " ".to_owned() } else { format!(" ({} of {})\n", index + 1, parts.len()) };
+            let lead = if index == 0 { " ".to_owned() } else { format!("{who} ({} of {}):\n", index + 1, parts.len()) };
             self.post(chat, Content::Text(format!("{TAG}{lead}{part}")), class, topic.clone());
         }
     }
@@ -240,14 +242,8 @@ impl Supervisor {
     pub(super) fn remember(&mut self, id: MessageId, sent: Sent) {
         self.state.sent.put(id, sent);
         let approvals = &self.state.approvals;
-        let open = |sent: &Sent| {
-            sent.topic
-                .approval
-                .as_ref()
-                .and_then(|id| approvals.get(id))
-                .is_some_and(|approval| approval.settlement.is_none())
-        };
-        self.state.sent.trim(MOST_REMEMBERED, |sent| Some((open(sent), sent.at)));
+        let open = |sent: &Sent| sent.topic.approval.as_ref().is_some_and(|id| approvals.contains_key(id));
+        self.state.sent.prune(MOST_REMEMBERED, |sent| (open(sent), sent.at));
     }
 
     pub(super) fn push(&mut self, update: &Update, wanted: impl Fn(&Caller) -> bool) {
@@ -279,6 +275,8 @@ fn topic_of(notice: &Notice) -> Topic {
         Notice::Expired(view) => view.session.as_ref(),
         Notice::TaskEnded(TaskView { session, .. })
         | Notice::GrantUnused { session, .. }
+        | Notice::MoreCancelled { session, .. }
+        | Notice::StillSignedOut { session }
         | Notice::Crashed { session, .. }
         | Notice::Recovered { session }
         | Notice::Limited { session, .. }

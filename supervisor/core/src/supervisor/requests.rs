@@ -2,7 +2,7 @@
 
 use super::{Effect, Job, Origin, Query, Supervisor, jobs::Purpose, state::Topic};
 use crate::{
-    AuditKind, Chat, Log, MAX_TEXT, Refusal, Reply, Request, SUPERVISOR_LOG, SessionId, Ticket,
+    AuditKind, Chat, Log, MAX_TEXT, Project, Refusal, Reply, Request, SUPERVISOR_LOG, SessionId, Ticket,
     access::{self, Caller, Place},
     wording::{self, chat_name},
 };
@@ -83,12 +83,19 @@ impl Supervisor {
             return Err(Refusal::invalid(format!("That text is over {} KiB. Put it in a file.", MAX_TEXT / 1024)));
         }
         let audited = wording::request(&request, matches!(call.caller.place, Place::Chat(_)));
+        let addressed = match &request {
+            Request::Start { session }
+            | Request::Stop { session }
+            | Request::Restart { session }
+            | Request::Clear { session } => self.addressed(call, session.clone()).ok(),
+            _ => None,
+        };
         let handled = self.carry_out(call, request)?;
         if let Some(text) = audited {
             let session = match &handled {
                 Some(Reply::Queued { session, .. } | Reply::Changed { session, .. }) => Some(session.id.clone()),
                 Some(Reply::Settled { session, .. }) => session.clone(),
-                _ => None,
+                _ => addressed,
             };
             let from = match &call.caller.place {
                 Place::Terminal => "ccrctl".to_owned(),
@@ -100,7 +107,7 @@ impl Supervisor {
         Ok(handled)
     }
 
-    fn carry_out(&mut self, call: &Call, request: Request) -> Handled {
+    pub(super) fn carry_out(&mut self, call: &Call, request: Request) -> Handled {
         let caller = &call.caller;
         let reply = match request {
             Request::Help => Reply::Help,
@@ -161,7 +168,12 @@ impl Supervisor {
                 self.exit(false);
                 Reply::ShuttingDown
             }
-            Request::Projects => Reply::Projects(self.visible_projects(caller).cloned().collect()),
+            Request::Projects => {
+                // An address can hold a password.
+                let url = |project: &Project| project.url.as_ref().map(|url| self.mask.prose(url));
+                let shown = |project: &Project| Project { url: url(project), ..project.clone() };
+                Reply::Projects(self.visible_projects(caller).map(shown).collect())
+            }
             Request::AddProject { name, source, checks } => return self.add_project(call, name, source, checks),
             Request::EditProject { name, members, chats, checks, default_branch } => {
                 self.edit_project(caller, &name, members, chats, checks, default_branch)?

@@ -19,7 +19,9 @@ pub struct State {
     /// Only those that have not ended.
     pub(super) tasks: Table<TaskId, Task>,
     pub(super) last_task: Slot<TaskId>,
+    /// Only those that are open.
     pub(super) approvals: Table<ApprovalId, Approval>,
+    pub(super) settled: Table<ApprovalId, Settled>,
     pub(super) projects: Table<ProjectName, Project>,
     pub(super) users: Table<UserName, User>,
     /// By the digest of their token.
@@ -41,12 +43,13 @@ pub struct LoadError {
 }
 
 impl State {
-    fn shelves(&mut self) -> [(&'static str, &mut dyn Shelf); 14] {
+    fn shelves(&mut self) -> [(&'static str, &mut dyn Shelf); 16] {
         [
             ("sessions", &mut self.sessions),
             ("tasks", &mut self.tasks),
             ("last_task", &mut self.last_task),
             ("approvals", &mut self.approvals),
+            ("settled", &mut self.settled),
             ("projects", &mut self.projects),
             ("users", &mut self.users),
             ("passes", &mut self.passes),
@@ -56,6 +59,7 @@ impl State {
             ("receipts", &mut self.inbox.receipts),
             ("floor", &mut self.inbox.floor),
             ("outbox", &mut self.outbox.letters),
+            ("losses", &mut self.outbox.losses),
             ("link", &mut self.link.memory),
         ]
     }
@@ -117,20 +121,41 @@ pub(super) struct Task {
     pub attachment: Option<Attachment>,
     /// The agent has had the prompt, and met its usage limit.
     pub paused: bool,
+    pub grant: Option<Grant>,
 }
 
+/// A yes that came after its agent had restarted. It is good for one call, until its task ends.
 #[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Grant {
+    pub id: ApprovalId,
+    pub deed: Deed,
+    pub action: String,
+}
+
+/// What must be equal for two calls to be the same one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Deed {
+    /// Of the input and the folder.
+    pub digest: String,
+    pub commit: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Approval {
     pub view: ApprovalView,
     /// Where the prompt that led to it came from.
     pub place: Option<Place>,
-    /// A digest of the input and folder.
-    pub deed: String,
-    pub commit: Option<String>,
+    /// `None` for a question, a plan or a hook's call.
+    pub deed: Option<Deed>,
     pub remind_at: Option<Time>,
-    pub settlement: Option<Settlement>,
-    /// The task during which a late yes can still be used.
-    pub grant: Option<TaskId>,
+}
+
+/// Kept so that a late answer can be told what happened.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Settled {
+    pub session: Option<SessionId>,
+    pub settlement: Settlement,
+    pub at: Time,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

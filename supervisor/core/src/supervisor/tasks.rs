@@ -1,12 +1,18 @@
 //! Prompts: stored, given to the agent at most once, and always brought to an end that someone hears of.
 
-use super::{Effect, Job, Outcome, Supervisor, jobs::Purpose, requests::Call, state::Task};
+use super::{
+    Effect, Job, Outcome, Supervisor,
+    jobs::Purpose,
+    requests::Call,
+    state::{Grant, Task},
+};
 use crate::{
     AgentName, ProjectName, Refusal, Reply, SessionId, TaskId, TaskState, TaskView, Update, UserName, access::Place,
     agent::AgentCommand, notice::Notice, table::Write, text,
 };
 use ccr_channel::MediaKind;
 use ccr_config::AgentKind;
+use std::collections::BTreeMap;
 
 const MOST_QUEUED: usize = 200;
 /// The largest file or voice note, in bytes.
@@ -17,7 +23,30 @@ const STORED: &str = "👀";
 const DONE: &str = "✅";
 const NOT_DONE: &str = "⚠️";
 
+/// Each prompt that a stop drops gets its own message, up to this many.
+const MOST_NAMED: usize = 3;
+
+/// Who gets a message when a task ends. Its reaction and its record do not depend on this.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Audience {
+    Nobody,
+    Asker,
+    AskerAndOwner,
+}
+
+impl Task {
+    pub(super) fn spend(&mut self, cost: Option<f64>) {
+        self.view.cost_usd = [self.view.cost_usd, cost].into_iter().flatten().reduce(|sum, cost| sum + cost);
+    }
+}
+
 impl Supervisor {
+    pub(super) fn start_tasks(&mut self) {
+        for (id, task) in self.state.tasks.iter() {
+            self.queues.entry(task.view.session.clone()).or_default().insert(*id);
+        }
+    }
+
     pub(super) fn begin(
         &mut self,
         call: &Call,
@@ -105,7 +134,10 @@ impl Supervisor {
             ended_at: None,
         };
         let task = view.id;
-        self.state.tasks.put(task, Task { view, place, locator: None, media: None, attachment: None, paused: false });
+        self.state
+            .tasks
+            .put(task, Task { view, place, locator: None, media: None, attachment: None, paused: false, grant: None });
+        self.queues.entry(id.clone()).or_default().insert(task);
         self.move_task(task, TaskState::Queued);
         self.wake(id);
         task
@@ -120,17 +152,22 @@ impl Supervisor {
         }
     }
 
-    pub(super) fn tasks_of(&self, id: &SessionId, state: TaskState) -> impl Iterator<Item = &Task> {
-        self.state.tasks.values().filter(move |task| task.view.state == state && task.view.session == *id)
+    /// The session's tasks that have not ended, oldest first.
+    pub(super) fn queue(&self, id: &SessionId) -> impl Iterator<Item = &Task> + use<'_> {
+        self.queues.get(id).into_iter().flatten().filter_map(|task| self.state.tasks.get(task))
+    }
+
+    pub(super) fn tasks_of(&self, id: &SessionId, state: TaskState) -> impl Iterator<Item = &Task> + use<'_> {
+        self.queue(id).filter(move |task| task.view.state == state)
     }
 
     pub(super) fn current_task(&self, id: &SessionId) -> Option<&Task> {
-        self.state.tasks.values().find(|task| task.view.state == TaskState::Running && task.view.session == *id)
+        self.tasks_of(id, TaskState::Running).next()
     }
 
     pub(super) fn deliver_tasks(&mut self) {
-        let queued = self.state.tasks.values().filter(|task| task.view.state == TaskState::Queued);
-        for id in queued.map(|task| task.view.session.clone()).collect::<std::collections::BTreeSet<_>>() {
+        let waiting = self.queues.keys().filter(|id| self.tasks_of(id, TaskState::Queued).next().is_some());
+        for id in waiting.cloned().collect::<Vec<_>>() {
             self.deliver_next(&id, false);
         }
     }
@@ -166,6 +203,9 @@ impl Supervisor {
         let Some(task) = self.state.tasks.edit(&id) else { return };
         match outcome {
             Ok(Outcome::Attached(attachment)) => task.attachment = Some(attachment),
+            Ok(Outcome::Transcribed(text)) if text.trim().is_empty() => {
+                return self.end_task(id, TaskState::Cancelled, "I heard no words in it.", None, Audience::Asker);
+            }
             Ok(Outcome::Transcribed(text)) => {
                 task.view.prompt = format!("{}\n{text}", task.view.prompt).trim().to_owned();
                 let (place, text) = (task.place.clone(), self.mask.prose(&text));
@@ -173,65 +213,90 @@ impl Supervisor {
             }
             // It is fetched again when the link is back.
             Err(_) if !self.state.link.is_up() => return,
-            outcome => return self.end_task(id, TaskState::Cancelled, &outcome.err().unwrap_or_default(), None, false),
+            outcome => {
+                return self.end_task(
+                    id,
+                    TaskState::Cancelled,
+                    &outcome.err().unwrap_or_default(),
+                    None,
+                    Audience::Asker,
+                );
+            }
         }
         if let Some(task) = self.state.tasks.edit(&id) {
             task.media = None;
         }
     }
 
-    /// Records the end and tells where the prompt came from; with `failure`, the owner too.
-    pub(super) fn end_task(&mut self, id: TaskId, state: TaskState, answer: &str, cost: Option<f64>, failure: bool) {
-        let Some((view, place)) = self.close_task(id, state, answer, cost) else { return };
-        let notice = Notice::TaskEnded(view);
-        if failure {
-            self.tell_with_owner(place.as_ref(), &notice);
-        } else {
-            self.tell(place.as_ref(), &notice);
-            self.copy_to_owner(place.as_ref(), &notice);
-        }
-        self.lapse_grants(id);
-    }
-
-    /// Records the end, and says nothing but the reaction.
-    pub(super) fn close_task(
+    pub(super) fn end_task(
         &mut self,
         id: TaskId,
         state: TaskState,
         answer: &str,
         cost: Option<f64>,
-    ) -> Option<(TaskView, Option<Place>)> {
-        let Task { mut view, place, locator, .. } = self.state.tasks.take(&id)?;
+        audience: Audience,
+    ) {
+        let Some(mut task) = self.state.tasks.take(&id) else { return };
+        task.spend(cost);
+        let Task { mut view, place, locator, grant, .. } = task;
+        let session = view.session.clone();
+        if self.queues.get_mut(&session).is_some_and(|queue| queue.remove(&id) && queue.is_empty()) {
+            self.queues.remove(&session);
+        }
         let answer = self.mask.prose(&match text::head(answer, LONGEST_ANSWER) {
             (whole, 0) => whole.to_owned(),
             (start, more) => format!("{start}\n\n({more} more characters are in the session's log)"),
         });
         view.prompt = self.mask.prose(&view.prompt);
         view.pull_request = pull_request_in(&answer);
-        view.cost_usd = [view.cost_usd, cost].into_iter().flatten().reduce(|sum, cost| sum + cost);
         (view.state, view.answer, view.ended_at) = (state, Some(answer), Some(self.now));
         self.batch.writes.push(Write::Task(view.clone()));
         if let (Some(Place::Chat(chat)), Some(locator)) = (&place, &locator) {
             self.react(chat, locator, if state == TaskState::Done { DONE } else { NOT_DONE });
         }
         self.push(&Update::TaskEnded { task: view.clone() }, |caller| caller.place == Place::Terminal);
-        Some((view, place))
+        let notice = Notice::TaskEnded(view);
+        match audience {
+            Audience::Nobody => {}
+            Audience::Asker => {
+                self.tell(place.as_ref(), &notice);
+                self.copy_to_owner(place.as_ref(), &notice);
+            }
+            Audience::AskerAndOwner => self.tell_with_owner(place.as_ref(), &notice),
+        }
+        if let Some(Grant { id, action, .. }) = grant {
+            self.tell_owner(&Notice::GrantUnused { id, session, action });
+        }
     }
 
-    pub(super) fn cut_off_tasks(&mut self, id: &SessionId, why: &str, failure: bool) {
-        let open = self.state.approvals.values().filter(|approval| approval.settlement.is_none());
-        let open = open.filter(|approval| approval.view.session.as_ref() == Some(id));
+    pub(super) fn cut_off_tasks(&mut self, id: &SessionId, why: &str, audience: Audience) {
+        let open = self.state.approvals.values().filter(|approval| approval.view.session.as_ref() == Some(id));
         let open: String = open.map(|approval| format!(" You can still answer {}.", approval.view.id)).collect();
         for task in self.tasks_of(id, TaskState::Running).map(|task| task.view.id).collect::<Vec<_>>() {
-            self.end_task(task, TaskState::Uncertain, &format!("{why}{open}"), None, failure);
+            self.end_task(task, TaskState::Uncertain, &format!("{why}{open}"), None, audience);
+        }
+    }
+
+    /// Ends the tasks that a usage limit broke off, which only their own conversation can carry on.
+    pub(super) fn abandon_paused_tasks(&mut self, id: &SessionId, why: &str) {
+        let paused = self.tasks_of(id, TaskState::Queued).filter(|task| task.paused);
+        for task in paused.map(|task| task.view.id).collect::<Vec<_>>() {
+            self.end_task(task, TaskState::Uncertain, why, None, Audience::Asker);
         }
     }
 
     pub(super) fn cancel_tasks(&mut self, id: &SessionId, why: &str) {
-        for (task, begun) in
-            self.tasks_of(id, TaskState::Queued).map(|task| (task.view.id, task.paused)).collect::<Vec<_>>()
-        {
-            self.end_task(task, if begun { TaskState::Uncertain } else { TaskState::Cancelled }, why, None, false);
+        self.abandon_paused_tasks(id, why);
+        let mut counts = BTreeMap::<Option<Place>, usize>::new();
+        let waiting = self.tasks_of(id, TaskState::Queued).map(|task| (task.view.id, task.place.clone()));
+        for (task, place) in waiting.collect::<Vec<_>>() {
+            let count = counts.entry(place).or_default();
+            *count += 1;
+            let audience = if *count <= MOST_NAMED { Audience::Asker } else { Audience::Nobody };
+            self.end_task(task, TaskState::Cancelled, why, None, audience);
+        }
+        for (place, count) in counts.into_iter().filter(|(_, count)| *count > MOST_NAMED) {
+            self.tell(place.as_ref(), &Notice::MoreCancelled { session: id.clone(), prompts: count - MOST_NAMED });
         }
     }
 }

@@ -134,7 +134,7 @@ impl Supervisor {
         // A sandbox is built at launch, so the new folder is hidden only from sessions that start again.
         for id in self.state.sessions.keys_where(|session| session.confined) {
             if self.runs.get(&id).is_some_and(|run| run.dismissal.is_none()) {
-                self.dismiss(&id, "It was restarted to hide a new project from it.", Event::RestartAsked);
+                self.dismiss(&id, "It was restarted to hide a new project from it.", Event::RenewalNeeded);
             }
         }
         Ok(Reply::Project(project))

@@ -1,10 +1,10 @@
 //! Follows what a running agent does, and steps in when it stops making sense.
 
-use super::{Effect, Supervisor, sessions::Run};
+use super::{Effect, Supervisor, runs::Run, tasks::Audience};
 use crate::{
     Ask, AuditKind, Chat, SessionId, TaskId, TaskState, Time,
     access::Place,
-    agent::{AgentCommand, AgentEvent, Ending},
+    agent::{AgentCommand, AgentEvent, Ending, Question},
     machines::{
         ladder::{Event, Wish},
         vitals::{Alarm, Duty},
@@ -15,7 +15,7 @@ use crate::{
 };
 use ccr_channel::MessageId;
 use ccr_config::AgentKind;
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 /// The status message comes, and is edited, this many times `pace` apart.
 const PROGRESS_PACES: u32 = 30;
@@ -52,7 +52,6 @@ impl Supervisor {
     pub(super) fn begin_turn(&mut self, id: &SessionId) {
         let report_at = Some(self.now + self.settings.whatsapp.pace * PROGRESS_PACES);
         if let Some(run) = self.runs.get_mut(id) {
-            run.vitals.heard(self.now);
             run.vitals.progressed(self.now);
             self.stirred |= run.turn.is_none();
             run.turn.get_or_insert(Turn {
@@ -135,7 +134,10 @@ impl Supervisor {
                 );
             }
             AgentEvent::Questioned { call, mut questions } => {
-                questions.iter_mut().for_each(|question| question.text = self.mask.prose(&question.text));
+                for Question { text, choices, .. } in &mut questions {
+                    let choices = choices.iter_mut().flat_map(|choice| [&mut choice.label, &mut choice.description]);
+                    choices.chain([text]).for_each(|text| *text = self.mask.prose(text));
+                }
                 let text = questions.iter().map(|question| question.text.as_str()).collect::<Vec<_>>().join("\n");
                 self.consult(id, call, &text, Ask::Questions { questions });
             }
@@ -145,17 +147,26 @@ impl Supervisor {
     }
 
     fn lose_conversation(&mut self, id: &SessionId, why: String) {
-        self.forget_conversation(id);
         self.tell_owner(&Notice::ConversationLost { session: id.clone(), why: self.mask.prose(&why) });
+        self.abandon_paused_tasks(id, "Its conversation was lost.");
+        self.forget_conversation(id);
+        self.dismiss(id, "Its conversation was lost.", Event::RenewalNeeded);
     }
 
     fn lock_out(&mut self, id: &SessionId, fix: String) {
-        if let Some(run) = self.runs.get_mut(id) {
-            run.locked_out = true;
+        if self.runs.get_mut(id).is_none_or(|run| std::mem::replace(&mut run.locked_out, true)) {
+            return;
         }
         let told = self.state.sessions.edit(id).and_then(|session| session.signed_out.replace(fix.clone()));
         if told.is_none() {
-            self.tell_owner(&Notice::SignedOut { session: id.clone(), fix });
+            return self.tell_owner(&Notice::SignedOut { session: id.clone(), fix });
+        }
+        // In a crash loop it would be said at every attempt.
+        if self.state.sessions.get(id).is_some_and(|session| session.ladder.step == 0) {
+            let places: BTreeSet<_> = self.tasks_of(id, TaskState::Queued).map(|task| task.place.clone()).collect();
+            for place in places {
+                self.tell(place.as_ref(), &Notice::StillSignedOut { session: id.clone() });
+            }
         }
     }
 
@@ -181,15 +192,12 @@ impl Supervisor {
                 self.edit_session(id, |session| session.signed_out = None);
                 self.answered(&tasks, &text, cost);
             }
-            Ending::Limited { resets_at } => {
-                let until = resets_at.unwrap_or(self.now + UNKNOWN_LIMIT).max(self.now + SHORTEST_LIMIT);
-                self.limited(id, &tasks, until, cost);
-            }
+            Ending::Limited { resets_at } => self.limited(id, &tasks, resets_at, cost),
             Ending::Interrupted => self.fail(&tasks, TaskState::Uncertain, "It was interrupted.", cost),
             Ending::Failed { why } => self.fail(&tasks, TaskState::Failed, &why, cost),
             Ending::SignedOut { fix } => {
                 for &task in &tasks {
-                    self.end_task(task, TaskState::Failed, "It is signed out.", None, false);
+                    self.end_task(task, TaskState::Failed, "It is signed out.", None, Audience::Asker);
                 }
                 self.lock_out(id, fix);
             }
@@ -206,35 +214,38 @@ impl Supervisor {
 
     /// Prompts that shared a turn share its answer, which each place hears once.
     fn answered(&mut self, tasks: &[TaskId], text: &str, mut cost: Option<f64>) {
-        let mut told: Vec<Option<Place>> = Vec::new();
+        let mut told = BTreeSet::new();
         for &task in tasks {
             let place = self.state.tasks.get(&task).and_then(|task| task.place.clone());
-            if told.contains(&place) {
-                self.close_task(task, TaskState::Done, text, None);
-                self.lapse_grants(task);
-            } else {
-                told.push(place);
-                self.end_task(task, TaskState::Done, text, cost.take(), false);
-            }
+            let audience = if told.insert(place) { Audience::Asker } else { Audience::Nobody };
+            self.end_task(task, TaskState::Done, text, cost.take(), audience);
         }
     }
 
     fn fail(&mut self, tasks: &[TaskId], state: TaskState, why: &str, mut cost: Option<f64>) {
         for &task in tasks {
-            self.end_task(task, state, why, cost.take(), true);
+            self.end_task(task, state, why, cost.take(), Audience::AskerAndOwner);
         }
     }
 
-    fn limited(&mut self, id: &SessionId, tasks: &[TaskId], until: Time, mut cost: Option<f64>) {
-        let place = tasks.first().and_then(|task| self.state.tasks.get(task)).and_then(|task| task.place.clone());
+    fn limited(&mut self, id: &SessionId, tasks: &[TaskId], resets_at: Option<Time>, mut cost: Option<f64>) {
+        let first = tasks.first().and_then(|task| self.state.tasks.get(task));
+        let (place, again) = first.map(|task| (task.place.clone(), task.paused)).unwrap_or_default();
+        // A time that has passed while the limit holds is no better than none.
+        let resets_at = resets_at.filter(|&at| !again || at > self.now);
+        let until = resets_at.unwrap_or(self.now + UNKNOWN_LIMIT).max(self.now + SHORTEST_LIMIT);
         for task in tasks {
             if let Some(task) = self.state.tasks.edit(task) {
-                (task.paused, task.view.cost_usd) = (true, cost.take().or(task.view.cost_usd));
+                task.paused = true;
+                task.spend(cost.take());
             }
             self.move_task(*task, TaskState::Queued);
         }
         self.edit_session(id, |session| session.limited_until = Some(until));
-        self.tell_with_owner(place.as_ref(), &Notice::Limited { session: id.clone(), until });
+        if resets_at.is_some() || !again {
+            let notice = Notice::Limited { session: id.clone(), until, known: resets_at.is_some() };
+            self.tell_with_owner(place.as_ref(), &notice);
+        }
     }
 
     fn give_up_if(&mut self, stalled: bool, id: &SessionId) {
@@ -264,18 +275,25 @@ impl Supervisor {
 
     pub(super) fn tick_run(&mut self, id: &SessionId) {
         self.report_progress(id);
-        let Some(duty) = self.runs.get(id).and_then(|run| self.duty(id, run)) else { return };
+        while let Some(duty) = self.runs.get(id).and_then(|run| self.duty(id, run))
+            && let Some(run) = self.runs.get_mut(id)
+            && let Some(alarm) = run.vitals.tick(self.now, duty, &self.settings.restart)
+        {
+            self.raise(id, alarm);
+        }
+    }
+
+    fn raise(&mut self, id: &SessionId, alarm: Alarm) {
         let restart = &self.settings.restart;
-        match self.runs.get_mut(id).and_then(|run| run.vitals.tick(self.now, duty, restart)) {
-            None => {}
-            Some(Alarm::Probe) => self.command(id, AgentCommand::Probe, false),
-            Some(Alarm::Interrupt) => self.command(id, AgentCommand::Interrupt, false),
-            Some(Alarm::Stalled) => self.give_up_if(true, id),
-            Some(Alarm::Frozen) => {
+        match alarm {
+            Alarm::Probe => self.command(id, AgentCommand::Probe, false),
+            Alarm::Interrupt => self.command(id, AgentCommand::Interrupt, false),
+            Alarm::Stalled => self.give_up_if(true, id),
+            Alarm::Frozen => {
                 self.fault(id, format!("It froze: no sign of life for {}.", span(restart.frozen_after)), true)
             }
-            Some(Alarm::NeverStarted) => self.fault(id, "It started but never became ready.".to_owned(), true),
-            Some(Alarm::Park) => self.dismiss(id, "It was parked.", Event::Wished(Wish::Parked)),
+            Alarm::NeverStarted => self.fault(id, "It started but never became ready.".to_owned(), true),
+            Alarm::Park => self.dismiss(id, "It was parked.", Event::Wished(Wish::Parked)),
         }
     }
 

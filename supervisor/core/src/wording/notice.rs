@@ -32,6 +32,9 @@ impl Voice {
                 format!("{session} did not use your yes to {id}, so this has not run: {}", aside(action, 200))
             }
             Notice::TaskEnded(task) => self.task_ended(task),
+            Notice::MoreCancelled { session, prompts } => {
+                format!("{session} also never began {}.", count(*prompts, "later prompt"))
+            }
             Notice::Crashed { session, cause, output, retry_at } => {
                 let output = lines(output.iter().map(|line| aside(line, 200)), "");
                 let output =
@@ -43,7 +46,13 @@ impl Voice {
                 )
             }
             Notice::Recovered { session } => format!("{session} has recovered and is running steadily."),
-            Notice::Limited { session, until } => {
+            Notice::Limited { session, until, known: false } => {
+                format!(
+                    "{session} has reached a usage limit. I will try again {}, and until it works.",
+                    self.when(*until)
+                )
+            }
+            Notice::Limited { session, until, .. } => {
                 format!("{session} has reached its usage limit. It will carry on by itself {}.", self.when(*until))
             }
             Notice::SignedOut { session, fix } => {
@@ -52,6 +61,9 @@ impl Voice {
                     aside(fix, 400),
                     self.command(format!("restart {session}"))
                 )
+            }
+            Notice::StillSignedOut { session } => {
+                format!("Saved, but {session} is still signed out. For the fix: {}", self.command("status"))
             }
             Notice::ConversationLost { session, why } => {
                 format!("{session} could not resume its conversation and has a fresh one. ({})", aside(why, 200))

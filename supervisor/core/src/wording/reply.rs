@@ -128,6 +128,9 @@ impl Voice {
                 format!("Saved. {id} is down, and will be tried again {back}.{}", why.unwrap_or_default())
             }
             SessionState::Limited => format!("Saved. {id} is at its usage limit, and carries on {back}."),
+            SessionState::Waiting if session.problem.is_none() => {
+                format!("Saved. {id} first needs an answer: {}", self.command("approvals"))
+            }
             SessionState::Working | SessionState::Waiting if session.queued > 0 => {
                 format!("Saved. {id} will take it next.")
             }
@@ -141,6 +144,7 @@ impl Voice {
             Change::Started | Change::Restarted | Change::Cleared if session.state == SessionState::Backoff => {
                 self.session(session)
             }
+            Change::Started if session.state == SessionState::Starting => format!("Starting {id}."),
             Change::Started => format!("{id} is running."),
             Change::Stopped => format!("Stopped {id}. To carry on: {}", self.command(format!("resume {id}"))),
             Change::Restarted => format!("Restarted {id}."),
