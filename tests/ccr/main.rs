@@ -1,6 +1,7 @@
 //! Black-box tests of the three programs. Those that need an outside program are ignored unless asked for.
 
 mod daemon;
+mod main_job;
 mod sessions;
 
 use ccr_testkit::installation::Installation;
@@ -16,3 +17,10 @@ fn script(text: &str) -> String {
 
 /// Answers each line.
 const ECHO: &str = r#"while read -r line; do echo "got $line"; done"#;
+
+/// The id that a prompt on the phone tells the owner to send.
+#[track_caller]
+fn request_id(prompt: &ccr_testkit::whatsapp::Received) -> String {
+    let (_, after) = prompt.text().and_then(|text| text.split_once('(')).expect("a prompt has its id in brackets");
+    after[..5].to_owned()
+}

@@ -1,6 +1,8 @@
 //! The real programs of ccr in a fresh home, with an empty environment.
 
 mod git;
+#[cfg(feature = "whatsapp")]
+mod pairing;
 mod process;
 
 pub use git::git;
