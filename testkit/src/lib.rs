@@ -5,6 +5,7 @@ mod endpoint;
 pub mod github;
 pub mod installation;
 pub mod model;
+pub mod ntfy;
 pub mod openai;
 #[cfg(feature = "whatsapp")]
 pub mod whatsapp;

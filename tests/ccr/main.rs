@@ -1,7 +1,10 @@
 //! Black-box tests of the three programs. Those that need an outside program are ignored unless asked for.
 
 mod daemon;
+mod link;
+mod linked;
 mod main_job;
+mod messages;
 mod sessions;
 
 use ccr_testkit::installation::Installation;
