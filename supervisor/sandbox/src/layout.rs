@@ -109,6 +109,7 @@ impl Layout {
             Rank::Work => reopens && outer_rank <= Rank::System,
             Rank::Owner => view != outer,
             // An empty folder inside another still counts: it decides what may be reopened below it.
+            _ if outer.is_empty() => view.is_empty() && is_folder,
             _ => view.is_empty() || outer == View::Open,
         };
         if wanted {
