@@ -89,6 +89,21 @@ impl Action {
         action.unwrap_or_else(|| Self::Unreadable { title: format!("{tool} {input}") })
     }
 
+    /// The files that a patch in Codex's format would change.
+    pub fn from_patch(patch: &str) -> Self {
+        let mut actions = Vec::new();
+        for (header, path) in patch.lines().filter_map(|line| line.trim().strip_prefix("*** ")?.split_once(": ")) {
+            let path = PathBuf::from(path.trim());
+            actions.extend(match (header, actions.last()) {
+                ("Add File" | "Update File", _) => Some(Self::Write { path }),
+                ("Delete File", _) => Some(Self::Delete { path }),
+                ("Move to", Some(Self::Write { path: from })) => Some(Self::Move { from: from.clone(), to: path }),
+                _ => None,
+            });
+        }
+        Self::Several { actions }
+    }
+
     /// A search of contents under `folder`, narrowed to the names that match `glob`.
     pub(crate) fn search(folder: Option<PathBuf>, glob: Option<String>) -> Self {
         let folder = folder.unwrap_or_else(|| ".".into());

@@ -1,38 +1,66 @@
 //! From an action to a judgement.
 
-use crate::{Action, Context, Finding, Judgement, Policy, RuleId, Subject, Verdict};
+use crate::{
+    Action, Context, Judgement, Policy,
+    files::Change,
+    rules::{Rule, publishing, reading},
+    scene::Scene,
+    shell::Shell,
+    text::{excerpt, globbed},
+};
+use std::path::Path;
+
+/// The longest command that is read. Linux itself refuses an argument of more than 128 KiB.
+pub const LONGEST_COMMAND: usize = 2 << 20;
 
 pub fn judge(action: &Action, context: &Context, policy: &Policy) -> Judgement {
-    let part = action.to_string();
-    let found = |id: &str, verdict, verb: &str, reason: &str, reversible, subject| {
-        let (verb, reason, part) = (verb.into(), reason.into(), part.clone());
-        vec![Finding { rule: RuleId::new(id), verdict, reason, verb, part, reversible, subject }]
+    let mut shell = Shell::new(Scene::new(context, policy));
+    weigh(action, &mut shell);
+    shell.scene.conclude()
+}
+
+fn weigh(action: &Action, shell: &mut Shell) {
+    let paths = &shell.scene.policy.paths;
+    let text = |path: &Path| paths.expand(path).to_string_lossy().into_owned();
+    shell.scene.part = match action {
+        Action::Shell { command } => excerpt(command),
+        Action::Several { .. } => String::new(),
+        _ => excerpt(&action.to_string()),
     };
-    let ask = |id, verb, reason| found(id, Verdict::Ask, verb, reason, true, Subject::Other);
-    let block = |id, verb, reason| found(id, Verdict::Block, verb, reason, false, Subject::Other);
-    Judgement::new(match action {
-        Action::Shell { command } => match command.split_whitespace().collect::<Vec<_>>()[..] {
-            ["git", "push", ref args @ ..] => {
-                let push = Subject::Push { dir: context.cwd.clone(), args: args.iter().map(|&a| a.into()).collect() };
-                if args.contains(&"--force") || args.contains(&"-f") {
-                    found("git.force-push", Verdict::Ask, "force-push", "It can overwrite commits.", false, push)
-                } else {
-                    found("git.push", Verdict::Ask, "push", "It publishes commits.", true, push)
-                }
-            }
-            ["rm", "-rf", "/" | "~"] => block("files.wipe", "wipe a folder", "It wipes the system or the home."),
-            ["ccrctl", "allow", ..] => block("ccr.control", "control ccr", "Only the owner controls ccr."),
-            _ => Vec::new(),
-        },
-        Action::Read { path } | Action::Write { path }
-            if policy.paths.private().iter().any(|p| path.starts_with(p)) =>
-        {
-            block("ccr.files", "reach ccr's files", "These are ccr's own files.")
+    match action {
+        Action::Shell { command } if command.len() > LONGEST_COMMAND => shell.scene.raise(&reading::OVERSIZED),
+        Action::Shell { command } => {
+            shell.scene.allow_for(command.len());
+            shell.spawn(command, &[], "");
         }
-        Action::Publish { .. } => ask("publish.operator", "publish", "It publishes the operator's work."),
-        Action::Mcp { .. } => ask("tool.mcp", "use an MCP tool", "No rule covers this MCP tool."),
-        Action::Unknown { .. } => ask("tool.unknown", "use an unknown tool", "The guard does not know this tool."),
-        Action::Unreadable { .. } => ask("tool.unreadable", "use a tool", "The agent did not say what this does."),
-        _ => Vec::new(),
-    })
+        Action::Read { path } => {
+            // A search is narrowed by a pattern, while a file may have brackets in its name.
+            let path = text(path);
+            shell.read_tree(&if path.contains('*') { globbed(&path) } else { path });
+        }
+        Action::Write { path } => shell.change(&text(path), Change::Edit),
+        Action::Delete { path } => shell.change(&text(path), Change::Delete),
+        Action::Move { from, to } => shell.move_file(&text(from), &text(to)),
+        Action::Fetch { url } => {
+            if let Some(path) = url.strip_prefix("file://") {
+                shell.read(path);
+            }
+            tool(shell, "WebFetch", None);
+        }
+        Action::Harmless { tool: name } => tool(shell, name, None),
+        Action::Mcp { server, tool: name, .. } => tool(shell, &format!("mcp__{server}__{name}"), Some(&reading::MCP)),
+        Action::Unknown { tool: name, .. } => tool(shell, name, Some(&reading::UNKNOWN_TOOL)),
+        Action::Publish { .. } => shell.scene.raise(&publishing::OPERATOR),
+        Action::Unreadable { .. } => shell.scene.raise(&reading::UNREADABLE_TOOL),
+        Action::Several { actions } => actions.iter().for_each(|action| weigh(action, shell)),
+    }
+}
+
+fn tool(shell: &mut Shell, name: &str, unless_allowed: Option<&Rule>) {
+    let allowed = shell.scene.apply_own("use a tool", |rule| rule.covers_tool(name));
+    if let Some(rule) = unless_allowed {
+        shell.scene.allowed = allowed;
+        shell.scene.raise(rule);
+        shell.scene.allowed = false;
+    }
 }
