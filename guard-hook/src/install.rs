@@ -33,16 +33,21 @@ pub struct InstallError {
 pub fn install(agent: Agent, home: &Path, guard_program: &Path) -> Result<Installed, InstallError> {
     let (program, seconds) = (guard_program.to_string_lossy(), HOOK_TIMEOUT.as_secs());
     let is_plain = program.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
-    let command = format!("{} {agent} --timeout {seconds}", if is_plain { program.to_string() } else { quoted(&program) });
+    let command =
+        format!("{} {agent} --timeout {seconds}", if is_plain { program.to_string() } else { quoted(&program) });
     // A missing or crashed hook lets the tool run, unless the agent is told otherwise or the shell exits with 2.
     let hook = match agent {
         Agent::Claude => json!({ "type": "command", "command": command, "timeout": seconds, "onFailure": "block" }),
         Agent::Codex => json!({ "type": "command", "command": command + OR_REFUSE, "timeout": seconds }),
-        Agent::Gemini => json!({ "type": "command", "name": "ccr-guard", "command": command + OR_REFUSE, "timeout": seconds * 1000 }),
+        Agent::Gemini => {
+            json!({ "type": "command", "name": "ccr-guard", "command": command + OR_REFUSE, "timeout": seconds * 1000 })
+        }
     };
     let mut done = edit(agent, home, Some(json!({ "hooks": [hook] })))?;
     done.next_step = match agent {
-        Agent::Codex => Some("Start Codex and trust the hook with /hooks: until then Codex skips it without a word.".into()),
+        Agent::Codex => {
+            Some("Start Codex and trust the hook with /hooks: until then Codex skips it without a word.".into())
+        }
         Agent::Claude | Agent::Gemini => done.changed.then(|| format!("Restart any {agent} that is running.")),
     };
     Ok(done)
@@ -82,7 +87,8 @@ fn rewritten(text: &str, event: &str, wanted: Option<serde_json::Value>) -> serd
     let (mut kept, mut ours) = (Vec::new(), Vec::new());
     for raw in hooks.get::<Vec<Box<RawValue>>>(event)? {
         let mut group: Object = serde_json::from_str(raw.get())?;
-        let (own, others): (Vec<Box<RawValue>>, Vec<_>) = group.get::<Vec<Box<RawValue>>>("hooks")?.into_iter().partition(|it| is_guard(it));
+        let (own, others): (Vec<Box<RawValue>>, Vec<_>) =
+            group.get::<Vec<Box<RawValue>>>("hooks")?.into_iter().partition(|it| is_guard(it));
         if own.is_empty() {
             kept.push(raw.get().to_owned());
             continue;
@@ -130,7 +136,9 @@ impl Object {
     fn get<T: de::DeserializeOwned + Default>(&self, key: &str) -> serde_json::Result<T> {
         let Some((_, value)) = self.0.iter().rfind(|(name, _)| name == key) else { return Ok(T::default()) };
         let parsed: Result<Option<T>, _> = serde_json::from_str(value);
-        parsed.map(Option::unwrap_or_default).map_err(|_| de::Error::custom(format!("\"{key}\" does not have the form of hooks")))
+        parsed
+            .map(Option::unwrap_or_default)
+            .map_err(|_| de::Error::custom(format!("\"{key}\" does not have the form of hooks")))
     }
 
     fn set(&mut self, key: &str, value: Option<String>) {

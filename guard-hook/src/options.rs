@@ -27,7 +27,10 @@ impl Flag<'_> {
 
 pub fn abbreviates(given: &str, name: &str) -> bool {
     // `--force` is a flag of its own, not a short way to write `--force-with-lease`.
-    given == name || (given.len() > 3 && given.starts_with("--") && name.strip_prefix(given).is_some_and(|it| !it.starts_with('-')))
+    given == name
+        || (given.len() > 3
+            && given.starts_with("--")
+            && name.strip_prefix(given).is_some_and(|it| !it.starts_with('-')))
 }
 
 impl<'a> Options<'a> {
@@ -60,7 +63,8 @@ impl<'a> Options<'a> {
                 self.before_dashes = Some(self.operands.len());
                 break;
             } else if arg.starts_with("--") || (arg.len() > 2 && valued.split(' ').any(|name| name == arg)) {
-                let (name, value) = arg.split_once('=').map_or((arg.as_str(), None), |(name, value)| (name, Some(value)));
+                let (name, value) =
+                    arg.split_once('=').map_or((arg.as_str(), None), |(name, value)| (name, Some(value)));
                 let flag = Flag::Long(name);
                 self.flags.push((flag, value.or_else(|| flag.is_one_of(valued).then(&mut next).flatten())));
                 continue;

@@ -110,25 +110,39 @@ impl Policy {
         let line_of = |at: usize| text.bytes().take(at).filter(|&byte| byte == b'\n').count() + 1;
         let parsed: File = toml::from_str(text).map_err(|error| {
             let ConfigError { file, line, problem } = ConfigError::from_toml(&file, text, &error);
-            let message = problem.replace("expected a list in [brackets]", "start each rule with [[allow]], [[ask]] or [[block]]");
+            let message = problem
+                .replace("expected a list in [brackets]", "start each rule with [[allow]], [[ask]] or [[block]]");
             PolicyError { file, line: line.unwrap_or(1), message }
         })?;
         let mut own = Vec::new();
-        for (verdict, entries) in [(Verdict::Pass, parsed.allow), (Verdict::Ask, parsed.ask), (Verdict::Block, parsed.block)] {
+        for (verdict, entries) in
+            [(Verdict::Pass, parsed.allow), (Verdict::Ask, parsed.ask), (Verdict::Block, parsed.block)]
+        {
             for entry in entries {
                 let id = RuleId::new(format!("guard.toml:{}", line_of(entry.span().start)));
                 let rule = OwnRule::new(id, verdict, &entry, paths);
-                own.push(rule.map_err(|(at, message)| PolicyError { file: file.clone(), line: line_of(at), message })?);
+                own.push(rule.map_err(|(at, message)| PolicyError {
+                    file: file.clone(),
+                    line: line_of(at),
+                    message,
+                })?);
             }
         }
         Ok(Self { paths: paths.clone(), own })
     }
 
     pub fn rules(&self) -> Vec<RuleInfo> {
-        let info = |id, family: &str, verdict, reason: &str| RuleInfo { id, family: family.into(), verdict, reason: reason.into() };
+        let info = |id, family: &str, verdict, reason: &str| RuleInfo {
+            id,
+            family: family.into(),
+            verdict,
+            reason: reason.into(),
+        };
         let families = rules::FAMILIES.iter().flat_map(|(family, rules)| rules.iter().map(move |rule| (family, rule)));
         let builtin = families.map(|(family, rule)| info(RuleId::new(rule.id), family, rule.verdict, rule.reason));
-        builtin.chain(self.own.iter().map(|rule| info(rule.id.clone(), "guard.toml", rule.verdict, &rule.reason))).collect()
+        builtin
+            .chain(self.own.iter().map(|rule| info(rule.id.clone(), "guard.toml", rule.verdict, &rule.reason)))
+            .collect()
     }
 
     pub(crate) fn own_rules(&self, context: &Context) -> impl Iterator<Item = &OwnRule> {
@@ -137,7 +151,8 @@ impl Policy {
 
     /// The strictest that the owner says of a built-in rule. What that blocks stays blocked.
     pub(crate) fn verdict_of(&self, builtin: &Rule, context: &Context) -> Verdict {
-        let about = self.own_rules(context).filter(|rule| matches!(&rule.target, Target::Builtin(id) if fits(id, builtin.id)));
+        let about =
+            self.own_rules(context).filter(|rule| matches!(&rule.target, Target::Builtin(id) if fits(id, builtin.id)));
         about.map(|rule| rule.verdict).max().filter(|_| builtin.verdict != Verdict::Block).unwrap_or(builtin.verdict)
     }
 }
@@ -164,7 +179,10 @@ impl OwnRule {
         let keys = [("command", &entry.command), ("rule", &entry.rule), ("tool", &entry.tool), ("path", &entry.path)];
         let given: Vec<_> = keys.into_iter().filter_map(|(key, value)| Some((key, value.as_ref()?))).collect();
         let [(key, value)] = given[..] else {
-            return Err((spanned.span().start, "a rule needs exactly one of `command`, `rule`, `tool` and `path`".into()));
+            return Err((
+                spanned.span().start,
+                "a rule needs exactly one of `command`, `rule`, `tool` and `path`".into(),
+            ));
         };
         let text = value.get_ref().trim();
         let expanded = |path: &str| real(&paths.expand(Path::new(path.trim_start_matches("./"))));
@@ -174,7 +192,10 @@ impl OwnRule {
             "command" => command(text, paths),
             "rule" => builtin(&text.to_lowercase(), verdict),
             "tool" => Ok(Target::Tool(text.to_lowercase())),
-            _ => Ok(Target::Path { pattern: expanded(text).trim_end_matches('/').replace("**/", "*"), reads: entry.reads }),
+            _ => Ok(Target::Path {
+                pattern: expanded(text).trim_end_matches('/').replace("**/", "*"),
+                reads: entry.reads,
+            }),
         };
         let target = target.map_err(|message| (value.span().start, message))?;
         let project = match entry.project.as_deref().map(|it| expanded(it.trim())) {
@@ -190,13 +211,19 @@ impl OwnRule {
 
     /// An allow rule must fit the whole command. The others match it with more arguments, and flags in any order.
     pub fn covers_command(&self, words: &[String]) -> bool {
-        let (Target::Command(pattern), Some((program, args))) = (&self.target, words.split_first()) else { return false };
+        let (Target::Command(pattern), Some((program, args))) = (&self.target, words.split_first()) else {
+            return false;
+        };
         if self.verdict != Verdict::Pass {
-            return fits(canonical(&pattern[0]), canonical(program)) && Command::new(args).fits(pattern[1..].iter().map(String::as_str));
+            return fits(canonical(&pattern[0]), canonical(program))
+                && Command::new(args).fits(pattern[1..].iter().map(String::as_str));
         }
-        let (fixed, is_open) = pattern.strip_suffix(&["*".to_owned()]).map_or((&pattern[..], false), |fixed| (fixed, true));
+        let (fixed, is_open) =
+            pattern.strip_suffix(&["*".to_owned()]).map_or((&pattern[..], false), |fixed| (fixed, true));
         (words.len() == fixed.len() || (is_open && words.len() > fixed.len()))
-            && fixed.iter().zip(words).all(|(pattern, word)| known(word) && fits(pattern, &shown(word)) && (pattern == word || !word.contains("..")))
+            && fixed.iter().zip(words).all(|(pattern, word)| {
+                known(word) && fits(pattern, &shown(word)) && (pattern == word || !word.contains(".."))
+            })
     }
 
     pub fn covers_tool(&self, name: &str) -> bool {
@@ -210,10 +237,19 @@ impl OwnRule {
     /// With `reaches_below`, a folder above a protected path counts too.
     pub fn covers_changing(&self, real: &str, project: &str, reaches_below: bool) -> bool {
         let Target::Path { pattern, .. } = &self.target else { return false };
-        let pattern = if pattern.starts_with('/') || pattern.is_empty() { pattern.clone() } else { format!("{project}/{pattern}") };
-        let fixed = pattern.split_once('*').map_or(pattern.as_str(), |(start, _)| start.rsplit_once('/').map_or("", |(folder, _)| folder));
-        let folder = if real.ends_with(is_glob) && crate::text::file_name(real).len() == 1 { parent(real) } else { real };
-        fits(&pattern, real) || fits(&format!("{pattern}/*"), real) || (reaches_below && self.verdict != Verdict::Pass && within(fixed, folder))
+        let pattern = if pattern.starts_with('/') || pattern.is_empty() {
+            pattern.clone()
+        } else {
+            format!("{project}/{pattern}")
+        };
+        let fixed = pattern
+            .split_once('*')
+            .map_or(pattern.as_str(), |(start, _)| start.rsplit_once('/').map_or("", |(folder, _)| folder));
+        let folder =
+            if real.ends_with(is_glob) && crate::text::file_name(real).len() == 1 { parent(real) } else { real };
+        fits(&pattern, real)
+            || fits(&format!("{pattern}/*"), real)
+            || (reaches_below && self.verdict != Verdict::Pass && within(fixed, folder))
     }
 }
 
@@ -221,8 +257,11 @@ fn command(text: &str, paths: &Paths) -> Result<Target, String> {
     if text.contains(|c: char| "“”‘’–—".contains(c) || (c.is_whitespace() && !c.is_ascii())) {
         return Err("the command has a curled quote, a long dash or an odd space: type it again plainly".into());
     }
-    let words = split_words(text).ok_or("`command` is one command and its arguments, with no pipe, list, variable or open quote")?;
-    let expanded = |word: String| if word.starts_with("~/") { paths.expand(Path::new(&word)).to_string_lossy().into_owned() } else { word };
+    let words = split_words(text)
+        .ok_or("`command` is one command and its arguments, with no pipe, list, variable or open quote")?;
+    let expanded = |word: String| {
+        if word.starts_with("~/") { paths.expand(Path::new(&word)).to_string_lossy().into_owned() } else { word }
+    };
     Ok(Target::Command(words.into_iter().map(expanded).collect()))
 }
 

@@ -5,14 +5,7 @@ use crate::{
     scene::Scene,
     text::{self, DEEP, UNKNOWN, glob_fits, is_glob, known},
 };
-use std::{
-    cell::OnceCell,
-    collections::BTreeMap,
-    fs,
-    io::Read,
-    path::Path,
-    rc::Rc,
-};
+use std::{cell::OnceCell, collections::BTreeMap, fs, io::Read, path::Path, rc::Rc};
 
 /// What one look at the disk counts for, against the allowance of work.
 pub const LOOK: usize = 48;
@@ -136,7 +129,11 @@ impl Scene<'_> {
     }
 
     pub fn exists(&self, path: &str) -> bool {
-        self.remote || !known(path) || path.contains(is_glob) || self.disk.written.contains_key(path) || Path::new(path).exists()
+        self.remote
+            || !known(path)
+            || path.contains(is_glob)
+            || self.disk.written.contains_key(path)
+            || Path::new(path).exists()
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
@@ -151,7 +148,8 @@ impl Scene<'_> {
         match self.disk.written.get_mut(&real) {
             Some(old) if append => *old += contents,
             None if append => {
-                let old = if super::is_secret(&real) { text::SECRET.into() } else { read_text(&real).unwrap_or_default() };
+                let old =
+                    if super::is_secret(&real) { text::SECRET.into() } else { read_text(&real).unwrap_or_default() };
                 self.spend(old.len());
                 self.disk.written.insert(real, old + contents);
             }
@@ -201,8 +199,10 @@ impl Scene<'_> {
                 let mut matched = Vec::new();
                 for folder in &found {
                     let entries = names_in(folder).take_while(|_| self.spend(LOOK / 4 + name.len()));
-                    let visible = entries.filter(|(it, _)| sees_hidden || !it.starts_with('.') || name.starts_with('.'));
-                    matched.extend(visible.filter(|(it, _)| glob_fits(name, it)).map(|(it, _)| format!("{folder}/{it}")));
+                    let visible =
+                        entries.filter(|(it, _)| sees_hidden || !it.starts_with('.') || name.starts_with('.'));
+                    matched
+                        .extend(visible.filter(|(it, _)| glob_fits(name, it)).map(|(it, _)| format!("{folder}/{it}")));
                 }
                 found = matched;
             } else {

@@ -17,7 +17,8 @@ struct Entry {
 impl Index {
     /// An index that is missing or cannot be read tracks nothing.
     pub fn of(git_folder: &str) -> Self {
-        let is_sha256 = super::disk::read_text(&format!("{git_folder}/config")).is_some_and(|it| it.contains("= sha256"));
+        let is_sha256 =
+            super::disk::read_text(&format!("{git_folder}/config")).is_some_and(|it| it.contains("= sha256"));
         let path = format!("{git_folder}/index");
         let bytes = fs::metadata(&path).is_ok_and(|meta| meta.is_file()).then(|| fs::read(path).ok()).flatten();
         bytes.and_then(|bytes| Self::parse(&bytes, if is_sha256 { 32 } else { 20 })).unwrap_or_default()
@@ -56,7 +57,8 @@ impl Index {
     /// Whether the file is as git last saw it, by the test that git itself tries first.
     pub fn is_unchanged(&self, path: &str, meta: &fs::Metadata) -> bool {
         self.0.get(path).is_some_and(|Entry { modified: (seconds, nanos), size }| {
-            (*size, *seconds) == (meta.len() as u32, meta.mtime() as u32) && [0, meta.mtime_nsec() as u32].contains(nanos)
+            (*size, *seconds) == (meta.len() as u32, meta.mtime() as u32)
+                && [0, meta.mtime_nsec() as u32].contains(nanos)
         })
     }
 }

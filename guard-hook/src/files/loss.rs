@@ -18,8 +18,10 @@ impl Scene<'_> {
         let tracked_name = |path: &str| path.get(top.len()..).unwrap_or_default().trim_start_matches('/').to_owned();
         // A folder that git tracks is source, whatever its name.
         let is_built = |path: &str, is_folder| {
-            let is_marked = || ["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"].iter().any(|it| Path::new(path).join(it).exists());
-            (is_build_output(file_name(path), is_folder) || (is_folder && is_marked())) && !index.tracks(&tracked_name(path))
+            let is_marked =
+                || ["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"].iter().any(|it| Path::new(path).join(it).exists());
+            (is_build_output(file_name(path), is_folder) || (is_folder && is_marked()))
+                && !index.tracks(&tracked_name(path))
         };
         let project = self.roots().project.as_ref().map_or(0, String::len);
         if real.match_indices('/').any(|(at, _)| at > project && is_built(&real[..at], true)) {

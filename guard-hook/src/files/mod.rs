@@ -22,7 +22,9 @@ pub enum Change {
     Edit,
     Overwrite,
     /// Changes the mode or the owner, of all below it if `recursive`.
-    Permit { recursive: bool },
+    Permit {
+        recursive: bool,
+    },
     /// Moves it to another place in the project.
     Rename,
     /// Deletes a file or an empty folder.
@@ -134,7 +136,8 @@ impl Scene<'_> {
             let project = roots.project.as_deref().unwrap_or(&roots.home);
             self.allowed |= self.apply_own(verb, |rule| rule.covers_changing(&real, project, change.reaches_below()));
             if let Some(rule) = self.rule_for(&real, target, change) {
-                let is_guess = !certain && (rule.id == files::WIPE.id || rule.id == files::DELETE_PROJECT.id || n < matched);
+                let is_guess =
+                    !certain && (rule.id == files::WIPE.id || rule.id == files::DELETE_PROJECT.id || n < matched);
                 let paths = if n == matched && matched > 0 { Vec::new() } else { vec![text::shown(&real).into()] };
                 let is_delete = certain && !self.remote && matches!(change, Change::Unlink | Change::Delete);
                 let subject = if is_delete { Subject::Delete { paths } } else { Subject::Other };
@@ -161,7 +164,7 @@ impl Scene<'_> {
         let holds = |inner: &str| !self.remote && within(inner, folder);
         let deletes = matches!(change, Change::Unlink | Change::Delete);
         if deletes && (within(&roots.home, folder) || names::is_system_folder(folder)) && zone != Zone::Project {
-            return Some(if folder != real && names::is_temp(real) { &files::DELETE_OUTSIDE } else { &files::WIPE });
+            return Some(if folder != real && zone == Zone::Temp { &files::DELETE_OUTSIDE } else { &files::WIPE });
         }
         let holds_ccr = change.removes() && change.reaches_below() && roots.private.iter().any(|it| holds(it));
         if zone == Zone::Ccr || holds_ccr || (zone != Zone::Project && zone != Zone::Temp && names::is_ccr_part(real)) {

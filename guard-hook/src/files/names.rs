@@ -56,11 +56,13 @@ pub fn is_system_folder(path: &str) -> bool {
 }
 
 pub fn is_temp(path: &str) -> bool {
-    ["/tmp/", "/var/tmp/", "/dev/shm/"].iter().any(|folder| path.starts_with(folder)) || matches!(path, "/tmp" | "/var/tmp")
+    ["/tmp/", "/var/tmp/", "/dev/shm/"].iter().any(|folder| path.starts_with(folder))
+        || matches!(path, "/tmp" | "/var/tmp")
 }
 
 pub fn is_stream(path: &str) -> bool {
-    let streams = "/dev/null /dev/zero /dev/full /dev/*random /dev/std* /dev/tty /dev/fd/* /dev/pts/* /dev/tcp/* /dev/udp/*";
+    let streams =
+        "/dev/null /dev/zero /dev/full /dev/*random /dev/std* /dev/tty /dev/fd/* /dev/pts/* /dev/tcp/* /dev/udp/*";
     (path.starts_with("/dev/") && listed(streams, path)) || path.starts_with("/proc/self/fd/")
 }
 
@@ -72,8 +74,9 @@ pub fn is_disk(path: &str) -> bool {
 /// The folder that `folder/*` would empty, or else the path itself.
 pub fn emptied(mut path: &str) -> &str {
     let is_everything = |name: &str| {
-        name.starts_with(DEEP) || (name.contains(ANY) && ["x.y", "Q7.z", ".x.y"].iter().any(|it| glob_fits(name, it)))
-            && !name.contains(|c: char| c.is_alphanumeric())
+        name.starts_with(DEEP)
+            || (name.contains(ANY) && ["x.y", "Q7.z", ".x.y"].iter().any(|it| glob_fits(name, it)))
+                && !name.contains(|c: char| c.is_alphanumeric())
     };
     while path.len() > 1 && is_everything(file_name(path)) {
         path = parent(path);
@@ -111,7 +114,8 @@ pub fn is_ccr_part(path: &str) -> bool {
 }
 
 pub fn runs_later(path: &str, home: &str) -> Option<&'static Rule> {
-    let at_home = path.strip_prefix(home).map(|rest| rest.trim_start_matches(|c| c == '/' || crate::text::is_unknown(c)));
+    let at_home =
+        path.strip_prefix(home).map(|rest| rest.trim_start_matches(|c| c == '/' || crate::text::is_unknown(c)));
     if listed(AGENT_SETTINGS, path) {
         Some(&system::AGENT_SETTINGS)
     } else if listed(GIT_HOOKS, path) {

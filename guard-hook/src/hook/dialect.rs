@@ -75,14 +75,17 @@ impl Event {
         }
         let mut context = Context::at(self.cwd.as_deref().unwrap_or(".".as_ref()));
         // The event's folder follows the agent's `cd`, which must not make another folder the project.
-        let started_in = std::env::var_os(if agent == Agent::Gemini { "GEMINI_PROJECT_DIR" } else { "CLAUDE_PROJECT_DIR" });
+        let started_in =
+            std::env::var_os(if agent == Agent::Gemini { "GEMINI_PROJECT_DIR" } else { "CLAUDE_PROJECT_DIR" });
         if let Some(folder) = started_in.filter(|_| agent != Agent::Codex) {
             context.project = Context::at(folder).project;
         }
         // The transcript is made when the session begins.
         let born = self.transcript_path.as_ref().and_then(|file| file.metadata().ok()?.created().ok());
         context.started = born.unwrap_or(context.started);
-        if let Some(folder) = self.text("workdir").or(self.text("dir_path")).filter(|_| matches!(action, Action::Shell { .. })) {
+        if let Some(folder) =
+            self.text("workdir").or(self.text("dir_path")).filter(|_| matches!(action, Action::Shell { .. }))
+        {
             context.cwd.push(folder);
         }
         Ok((action, context))
@@ -97,7 +100,13 @@ impl Event {
     }
 
     fn codex(&self) -> Action {
-        let words = || self.tool_input["command"].as_array()?.iter().map(|word| word.as_str().map(quoted)).collect::<Option<Vec<_>>>();
+        let words = || {
+            self.tool_input["command"]
+                .as_array()?
+                .iter()
+                .map(|word| word.as_str().map(quoted))
+                .collect::<Option<Vec<_>>>()
+        };
         self.or_unreadable(match self.tool_name.as_str() {
             "Bash" | "shell" | "shell_command" | "local_shell" | "exec_command" => {
                 let command = self.text("command").or(self.text("cmd")).or_else(|| Some(words()?.join(" ")));
@@ -123,9 +132,15 @@ impl Event {
             "run_shell_command" => self.text("command").map(|command| Action::Shell { command }),
             "read_file" => path("file_path").or(path("absolute_path")).map(|path| Action::Read { path }),
             "read_many_files" => self.tool_input["include"].as_array().map(|paths| Action::Several {
-                actions: paths.iter().filter_map(Value::as_str).map(|path| Action::Read { path: path.into() }).collect(),
+                actions: paths
+                    .iter()
+                    .filter_map(Value::as_str)
+                    .map(|path| Action::Read { path: path.into() })
+                    .collect(),
             }),
-            "grep_search" | "search_file_content" => Some(Action::search(path("dir_path"), self.text("include_pattern"))),
+            "grep_search" | "search_file_content" => {
+                Some(Action::search(path("dir_path"), self.text("include_pattern")))
+            }
             "write_file" | "replace" => path("file_path").map(|path| Action::Write { path }),
             "web_fetch" => self.text("url").or(self.text("prompt")).map(|url| Action::Fetch { url }),
             tool if listed(GEMINI_HARMLESS, tool) => Some(Action::Harmless { tool: tool.to_owned() }),
@@ -142,7 +157,9 @@ impl Reply {
             (Self::NoObjection, _) | (Self::Approved, Agent::Codex | Agent::Gemini) => return String::new(),
             (Self::Approved, Agent::Claude) => ("allow", "The owner allowed this through ccr.".to_owned()),
             (Self::Prompt(why), Agent::Claude) => ("ask", why),
-            (Self::Prompt(why), _) => ("deny", format!("This needs the owner's approval, and ccrd is not running to ask for it. {why}")),
+            (Self::Prompt(why), _) => {
+                ("deny", format!("This needs the owner's approval, and ccrd is not running to ask for it. {why}"))
+            }
             (Self::Deny(why), _) => ("deny", why),
         };
         let reply = match agent {

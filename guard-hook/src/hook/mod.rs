@@ -50,7 +50,8 @@ fn run() -> Result<String, String> {
             "-h" | "--help" => return Ok(format!("{USAGE}\n")),
             "-V" | "--version" => return Ok(format!("ccr-guard {}\n", env!("CARGO_PKG_VERSION"))),
             "--timeout" => {
-                let seconds = args.next().and_then(|it| it.parse().ok()).ok_or("--timeout takes a number of seconds")?;
+                let seconds =
+                    args.next().and_then(|it| it.parse().ok()).ok_or("--timeout takes a number of seconds")?;
                 timeout = Some(Duration::from_secs(seconds));
             }
             name => agent = Some(name.parse::<Agent>().map_err(|error| error.to_string())?),
@@ -64,7 +65,8 @@ fn run() -> Result<String, String> {
     if input.len() as u64 > LARGEST_EVENT {
         return Err("the hook event is larger than 64 MiB".into());
     }
-    let event: Event = serde_json::from_slice(&input).map_err(|error| format!("the hook event is not valid: {error}"))?;
+    let event: Event =
+        serde_json::from_slice(&input).map_err(|error| format!("the hook event is not valid: {error}"))?;
     let agent = agent.unwrap_or_else(|| event.agent());
     let paths = Paths::from_env().map_err(|error| error.to_string())?;
     let policy = Policy::load(&paths).map_err(|error| format!("{error}. Nothing runs until the owner corrects it."))?;

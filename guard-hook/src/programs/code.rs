@@ -12,7 +12,8 @@ use std::collections::BTreeMap;
 
 const RUNS: &str = "system popen Popen execSync execFile execFileSync spawn spawnSync shell_exec passthru check_call \
     check_output getoutput getstatusoutput execute execvp execa";
-const DELETES_TREE: &str = "rmtree rmSync rm rm_rf rm_r remove_tree remove_dir remove_entry removeSync rimraf rmdirSync emptyDirSync";
+const DELETES_TREE: &str =
+    "rmtree rmSync rm rm_rf rm_r remove_tree remove_dir remove_entry removeSync rimraf rmdirSync emptyDirSync";
 const SENDS: &str = "post put urlopen fetch sendall request";
 /// How many tokens of a call's arguments are read.
 const LONGEST_CALL: usize = 64;
@@ -39,9 +40,15 @@ fn tokens<'a>(mut code: &'a str, language: &str) -> Vec<Token<'a>> {
         } else if matches!(c, '\'' | '"' | '`') {
             let quote = &code[..if code.starts_with("'''") || code.starts_with("\"\"\"") { 3 } else { 1 }];
             let (inside, mut escaped) = (&code[quote.len()..], false);
-            let is_end = |&(at, c): &(usize, char)| !std::mem::replace(&mut escaped, false) && { escaped = c == '\\'; inside[at..].starts_with(quote) };
+            let is_end = |&(at, c): &(usize, char)| {
+                !std::mem::replace(&mut escaped, false) && {
+                    escaped = c == '\\';
+                    inside[at..].starts_with(quote)
+                }
+            };
             let end = inside.char_indices().find(is_end).map_or(inside.len(), |(at, _)| at);
-            let is_template = c == '`' || tokens.pop_if(|last| matches!(last, Name("f" | "r" | "b" | "rb"))) == Some(Name("f"));
+            let is_template =
+                c == '`' || tokens.pop_if(|last| matches!(last, Name("f" | "r" | "b" | "rb"))) == Some(Name("f"));
             let text = unescaped(&inside[..end]);
             let text = if is_template { without_fields(&text) } else { text };
             tokens.push(if c == '`' && language != "node" { Backticks(text) } else { Text(text) });
@@ -121,7 +128,10 @@ impl Shell<'_> {
     pub(super) fn code(&mut self, source: &str, language: &str, is_inline: bool) {
         let tokens = tokens(source, language);
         self.scene.spend(source.len());
-        if tokens.len() < 32 && tokens.contains(&Name("fork")) && tokens.iter().any(|it| matches!(it, Name("while" | "loop"))) {
+        if tokens.len() < 32
+            && tokens.contains(&Name("fork"))
+            && tokens.iter().any(|it| matches!(it, Name("while" | "loop")))
+        {
             self.scene.raise(&files::FORK_BOMB);
         }
         let mut code = Code { names: BTreeMap::new(), home: self.variable("HOME") };
@@ -137,7 +147,9 @@ impl Shell<'_> {
                 _ => continue,
             };
             match (before, after) {
-                (_, [Mark('='), value @ ..]) | ([.., Name("for")], [Name("in"), value @ ..]) if value.first() != Some(&Mark('=')) => {
+                (_, [Mark('='), value @ ..]) | ([.., Name("for")], [Name("in"), value @ ..])
+                    if value.first() != Some(&Mark('=')) =>
+                {
                     let value = code.path(expression(value));
                     self.scene.spend(value.len());
                     code.names.insert(name, value);
@@ -150,7 +162,9 @@ impl Shell<'_> {
                         self.scene.raise(&databases::DESTROY);
                     }
                 }
-                _ if language == "orm" && listed("delete_all destroy_all", name) => self.scene.raise(&databases::DESTROY),
+                _ if language == "orm" && listed("delete_all destroy_all", name) => {
+                    self.scene.raise(&databases::DESTROY)
+                }
                 _ => {}
             }
         }
@@ -167,10 +181,15 @@ impl Shell<'_> {
             _ => "",
         };
         let first = expression(args);
-        let second = args.get(first.len()..).and_then(|rest| rest.strip_prefix(&[Mark(',')])).map(expression).unwrap_or_default();
+        let second = args
+            .get(first.len()..)
+            .and_then(|rest| rest.strip_prefix(&[Mark(',')]))
+            .map(expression)
+            .unwrap_or_default();
         // In `Path("a").unlink()` the path comes before the call.
         let is_method = first.is_empty() || listed("write_text write_bytes", name);
-        let start = before.iter().rev().take(16).take_while(|it| !matches!(it, Mark(';' | '\n' | '=' | ':' | ','))).count();
+        let start =
+            before.iter().rev().take(16).take_while(|it| !matches!(it, Mark(';' | '\n' | '=' | ':' | ','))).count();
         let path = || code.path(if is_method { &before[before.len() - start..] } else { first });
         let mut change = |change| {
             let path = path();
@@ -180,16 +199,30 @@ impl Shell<'_> {
         };
         match name {
             "execute" | "executescript" | "query" if owner != "os" => {
-                let rule = code.pieces(first).first().and_then(|text| sql(text)).filter(|rule| rule.id == databases::DESTROY.id);
-                if let Some(rule) = rule.filter(|_| is_inline && !before.iter().take(512).any(|it| *it == Text(":memory:".into()))) {
+                let rule = code
+                    .pieces(first)
+                    .first()
+                    .and_then(|text| sql(text))
+                    .filter(|rule| rule.id == databases::DESTROY.id);
+                if let Some(rule) =
+                    rule.filter(|_| is_inline && !before.iter().take(512).any(|it| *it == Text(":memory:".into())))
+                {
                     self.scene.raise(rule);
                 }
             }
-            _ if listed(RUNS, name) || (listed("run call", name) && listed("subprocess sp", owner)) || (name == "exec" && owner != "re") => {
-                let is_list = matches!(first.first(), Some(Mark('['))) || matches!(second.first(), Some(Mark('[') | Text(_)));
+            _ if listed(RUNS, name)
+                || (listed("run call", name) && listed("subprocess sp", owner))
+                || (name == "exec" && owner != "re") =>
+            {
+                let is_list =
+                    matches!(first.first(), Some(Mark('['))) || matches!(second.first(), Some(Mark('[') | Text(_)));
                 let mut words = code.pieces(first);
                 if is_list {
-                    words.extend(if matches!(first.first(), Some(Mark('['))) { Vec::new() } else { code.pieces(&args[first.len()..args.len().min(16)]) });
+                    words.extend(if matches!(first.first(), Some(Mark('['))) {
+                        Vec::new()
+                    } else {
+                        code.pieces(&args[first.len()..args.len().min(16)])
+                    });
                 }
                 let line = words.concat();
                 if line.starts_with(crate::text::is_unknown) || !crate::shell::parses(&line) && !is_list {
@@ -200,16 +233,23 @@ impl Shell<'_> {
             _ if listed(DELETES_TREE, name) => change(Change::Delete),
             "remove" | "delete" | "removedirs" if listed("os File Deno fs", owner) => change(Change::Unlink),
             "unlink" | "unlinkSync" => change(Change::Unlink),
-            "write_text" | "write_bytes" | "writeFile" | "writeFileSync" | "appendFileSync" | "file_put_contents" => change(Change::Edit),
+            "write_text" | "write_bytes" | "writeFile" | "writeFileSync" | "appendFileSync" | "file_put_contents" => {
+                change(Change::Edit)
+            }
             "write" if owner == "File" => change(Change::Edit),
-            "open" | "fopen" if matches!(second, [.., Text(mode)] if mode.len() < 4 && mode.contains(['w', 'a', 'x'])) => change(Change::Edit),
-            "move" | "rename" | "renameSync" | "copy" | "copyfile" | "copytree" | "copyFileSync" if listed("shutil os fs", owner) => {
+            "open" | "fopen" if matches!(second, [.., Text(mode)] if mode.len() < 4 && mode.contains(['w', 'a', 'x'])) => {
+                change(Change::Edit)
+            }
+            "move" | "rename" | "renameSync" | "copy" | "copyfile" | "copytree" | "copyFileSync"
+                if listed("shutil os fs", owner) =>
+            {
                 let (from, to) = (path(), code.path(second));
                 if known(&from) && known(&to) {
                     if name.starts_with("copy") { self.copy_file(&from, &to) } else { self.move_file(&from, &to) }
                 }
             }
-            "open" | "fopen" | "read_text" | "read_bytes" | "readFile" | "readFileSync" | "file_get_contents" | "dotenv_values" => {
+            "open" | "fopen" | "read_text" | "read_bytes" | "readFile" | "readFileSync" | "file_get_contents"
+            | "dotenv_values" => {
                 return self.read(&path());
             }
             "read" | "readlines" if owner == "File" => return self.read(&path()),

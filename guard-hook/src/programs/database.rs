@@ -25,7 +25,9 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
     // The flags that give statements, those that give files of them, and the other flags with values.
     let (inline, from_file, others) = match call.program {
         "psql" | "pgcli" => ("-c --command", "-f --file", "-h -p -U -d -v -o -F -P"),
-        "mysql" | "mariadb" | "mycli" | "mysqlsh" | "cockroach" | "cqlsh" => ("-e --execute", "--file", "-h -P -u -D -S -p"),
+        "mysql" | "mariadb" | "mycli" | "mysqlsh" | "cockroach" | "cqlsh" => {
+            ("-e --execute", "--file", "-h -P -u -D -S -p")
+        }
         "sqlcmd" | "snowsql" | "clickhouse-client" | "clickhouse" => ("-Q -q --query", "-i -f --queries-file", ""),
         "sqlite" | "duckdb" | "litecli" => ("-cmd -c", "-init", "-separator -nullvalue -readonly -csv -column"),
         "mongosh" | "mongo" => ("--eval", "-f --file", ""),
@@ -92,16 +94,21 @@ pub fn sql(script: &str) -> Option<&'static Rule> {
     let mut found = None;
     // A client's own commands end with their line.
     let script = bare(script).to_lowercase();
-    let lines = script.lines().map(|line| if line.trim_start().starts_with(['.', '\\']) { format!(";{line};") } else { format!("{line} ") });
+    let lines = script
+        .lines()
+        .map(|line| if line.trim_start().starts_with(['.', '\\']) { format!(";{line};") } else { format!("{line} ") });
     for statement in lines.collect::<String>().split(';') {
-        let words: Vec<_> = statement.split(|c: char| c.is_whitespace() || "(),".contains(c)).filter(|it| !it.is_empty()).collect();
+        let words: Vec<_> =
+            statement.split(|c: char| c.is_whitespace() || "(),".contains(c)).filter(|it| !it.is_empty()).collect();
         let has = |list| words.iter().any(|word| listed(list, word));
         match words[..] {
             ["explain", ..] if !has("analyze") => {}
             ["drop" | "truncate" | "delete", ..] => return Some(&databases::DESTROY),
             ["alter", ..] if has("drop") => return Some(&databases::DESTROY),
             ["with" | "explain" | "match" | "begin", ..] if has("delete") => return Some(&databases::DESTROY),
-            ["with" | "explain" | "match" | "begin", ..] if has("insert update merge") => found = Some(&databases::CHANGE),
+            ["with" | "explain" | "match" | "begin", ..] if has("insert update merge") => {
+                found = Some(&databases::CHANGE)
+            }
             ["create", "temp" | "temporary", ..] => {}
             ["copy" | "\\copy", ..] if !has("to") => found = Some(&databases::CHANGE),
             ["select", ..] if has("pg_terminate_backend setval") => found = Some(&databases::CHANGE),

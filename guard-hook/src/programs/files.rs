@@ -72,7 +72,9 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
             }
             return Some(contents);
         }
-        "unzip" if !parse("-d").has("-l -p -t -v") => shell.change(parse("-d").value("-d").unwrap_or("."), Change::Edit),
+        "unzip" if !parse("-d").has("-l -p -t -v") => {
+            shell.change(parse("-d").value("-d").unwrap_or("."), Change::Edit)
+        }
         "patch" => {
             let options = parse("-p -i -d -o --input --directory");
             let target = options.operands.first().copied().or(options.value("-d --directory")).unwrap_or(".");
@@ -111,9 +113,13 @@ fn transfer(shell: &mut Shell, call: &Call) {
         (None, Some((target, sources))) => (*target, sources),
         (None, None) => return,
     };
-    let is_folder = folder.is_some() || sources.len() > 1 || target.ends_with('/') || shell.scene.is_folder(&shell.absolute(target));
+    let is_folder = folder.is_some()
+        || sources.len() > 1
+        || target.ends_with('/')
+        || shell.scene.is_folder(&shell.absolute(target));
     for source in sources {
-        let is_inside = is_folder && !options.has("-T --no-target-directory") && !(call.program == "ln" && options.has("-n"));
+        let is_inside =
+            is_folder && !options.has("-T --no-target-directory") && !(call.program == "ln" && options.has("-n"));
         let to = if is_inside { format!("{target}/{}", file_name(source)) } else { target.to_owned() };
         match call.program {
             "mv" => shell.move_file(source, &to),
@@ -132,7 +138,8 @@ fn transfer(shell: &mut Shell, call: &Call) {
 
 impl Shell<'_> {
     pub fn copy_file(&mut self, from: &str, to: &str) {
-        let contents = if self.scene.is_folder(&self.absolute(from)) { self.read_tree(from) } else { self.read_through(from) };
+        let contents =
+            if self.scene.is_folder(&self.absolute(from)) { self.read_tree(from) } else { self.read_through(from) };
         self.write(to, &contents);
     }
 
@@ -140,7 +147,8 @@ impl Shell<'_> {
     pub fn move_file(&mut self, from: &str, to: &str) {
         let stays = self.scene.zone_of(&self.absolute(to)) == Zone::Project;
         self.change(from, if stays { Change::Rename } else { Change::Delete });
-        let contents = if crate::files::is_secret(&self.absolute(from)) { self.read(from) } else { self.moved_text(from) };
+        let contents =
+            if crate::files::is_secret(&self.absolute(from)) { self.read(from) } else { self.moved_text(from) };
         self.write(to, &contents);
         if stays {
             self.scene.remember_move(&self.absolute(from), &self.absolute(to));
@@ -155,12 +163,15 @@ impl Shell<'_> {
 
 fn permit(shell: &mut Shell, call: &Call) {
     // A mode such as `-x` looks like a flag, so the mode is whichever word comes first and is no option.
-    let is_option = |arg: &&String| arg.starts_with("--") || matches!(arg.as_str(), "-R" | "-v" | "-f" | "-c" | "-h" | "-m" | "-Rf" | "-Rv");
+    let is_option = |arg: &&String| {
+        arg.starts_with("--") || matches!(arg.as_str(), "-R" | "-v" | "-f" | "-c" | "-h" | "-m" | "-Rf" | "-Rv")
+    };
     let recursive = call.args.iter().any(|arg| arg.starts_with("-R") || arg.starts_with("--rec"));
     let mut words = call.args.iter().filter(|arg| !is_option(arg));
     let has_mode = !call.args.iter().any(|arg| arg.starts_with("--reference"));
     let mode = has_mode.then(|| words.next()).flatten().map_or("", String::as_str);
-    let is_setuid = u32::from_str_radix(mode, 8).map_or(mode.contains('s') && !mode.contains(['-', 'g']), |bits| bits & 0o4000 != 0);
+    let is_setuid = u32::from_str_radix(mode, 8)
+        .map_or(mode.contains('s') && !mode.contains(['-', 'g']), |bits| bits & 0o4000 != 0);
     if call.program == "chmod" && is_setuid {
         shell.scene.raise(&system::PRIVILEGE);
     }

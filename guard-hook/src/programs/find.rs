@@ -43,7 +43,9 @@ fn find(shell: &mut Shell, call: &Call) -> String {
             // Nothing is lost with an empty file or a broken link, so they go by a name that matches none.
             "-empty" | "-xtype" if !negated => fallback = "(empty)".into(),
             "-delete" => deletes = true,
-            "-fprint" | "-fprint0" | "-fprintf" | "-fls" => rest.first().into_iter().for_each(|it| shell.change(it, Change::Overwrite)),
+            "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
+                rest.first().into_iter().for_each(|it| shell.change(it, Change::Overwrite))
+            }
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
                 let (command, after) = rest.split_at(rest.iter().take_while(|it| *it != ";" && *it != "+").count());
                 commands.push(command);
@@ -80,7 +82,9 @@ fn fd(shell: &mut Shell, call: &Call) -> String {
     let name = match (options.value("-e --extension"), options.operands.first()) {
         (Some(extension), _) => format!("{ANY}.{extension}"),
         (None, Some(pattern)) if options.has("-g --glob") => globbed(pattern),
-        (None, Some(word)) if word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') => format!("{ANY}{word}{ANY}"),
+        (None, Some(word)) if word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') => {
+            format!("{ANY}{word}{ANY}")
+        }
         (None, _) => UNKNOWN.into(),
     };
     let found = format!("{}/{DEEP}/{name}", options.operands.get(1).unwrap_or(&"."));

@@ -59,8 +59,13 @@ fn alias(shell: &mut Shell, name: &str) -> Option<String> {
     }
     let (home, repository) = (shell.variable("HOME"), shell.scene.repository(&shell.variable("PWD")));
     // A linked worktree shares the settings of the repository two folders above its own.
-    let own = repository.map(|(_, folder)| format!("{}/config", folder.split("/worktrees/").next().unwrap_or_default()));
-    let files = own.into_iter().chain([format!("{home}/.gitconfig"), format!("{home}/.config/git/config"), "/etc/gitconfig".into()]);
+    let own =
+        repository.map(|(_, folder)| format!("{}/config", folder.split("/worktrees/").next().unwrap_or_default()));
+    let files = own.into_iter().chain([
+        format!("{home}/.gitconfig"),
+        format!("{home}/.config/git/config"),
+        "/etc/gitconfig".into(),
+    ]);
     files.filter_map(|file| shell.scene.contents(&file)).find_map(|config| alias_in(&config, name))
 }
 
@@ -69,7 +74,9 @@ fn alias_in(config: &str, name: &str) -> Option<String> {
     for line in config.replace("\\\n", "").lines().map(str::trim) {
         if line.starts_with('[') {
             in_aliases = line.to_lowercase().starts_with("[alias]");
-        } else if let Some((_, value)) = line.split_once('=').filter(|(key, _)| in_aliases && key.trim().eq_ignore_ascii_case(name)) {
+        } else if let Some((_, value)) =
+            line.split_once('=').filter(|(key, _)| in_aliases && key.trim().eq_ignore_ascii_case(name))
+        {
             let pieces: Vec<_> = value.trim().split("\\\"").map(|piece| piece.replace('"', "")).collect();
             found = Some(pieces.join("\""));
         }
@@ -84,7 +91,8 @@ fn subcommand(shell: &mut Shell, words: &[String]) -> String {
         let is_plain_push = name == "push" && !shell.scene.remote && args.iter().all(|arg| known(arg));
         let dir = shell.scene.logical(&shell.variable("PWD"));
         let args = args.iter().map(|arg| text::shown(arg)).collect();
-        let subject = if is_plain_push && known(&dir) { Subject::Push { dir: dir.into(), args } } else { Subject::Other };
+        let subject =
+            if is_plain_push && known(&dir) { Subject::Push { dir: dir.into(), args } } else { Subject::Other };
         shell.scene.raise_about(rule, subject);
         output.extend((rule.id == rules::secrets::PRINT.id).then_some(SECRET));
     }
@@ -111,7 +119,9 @@ fn subcommand(shell: &mut Shell, words: &[String]) -> String {
             }
         }
         "config" => config(shell, &parse("-f --file --type --default")),
-        "rebase" => parse("-x --exec").values("-x --exec").into_iter().for_each(|code| drop(shell.spawn(code, &[], ""))),
+        "rebase" => {
+            parse("-x --exec").values("-x --exec").into_iter().for_each(|code| drop(shell.spawn(code, &[], "")))
+        }
         "submodule" | "bisect" => {
             if let Some(at) = args.iter().position(|arg| arg == "foreach" || arg == "run") {
                 let (_, command) = Options::leading(&args[at + 1..], "");
@@ -167,7 +177,10 @@ fn config(shell: &mut Shell, options: &Options) {
     let ([key, value, ..], false) = (operands, options.has("--get --get-all --get-regexp -l --list")) else { return };
     let key = key.to_lowercase();
     let is_risky_alias = key.starts_with("alias.") && value.starts_with('!');
-    if is_risky_alias || listed(RUNS, &key) || (listed("core.pager core.editor", &key) && value.contains(['/', ';', '|'])) {
+    if is_risky_alias
+        || listed(RUNS, &key)
+        || (listed("core.pager core.editor", &key) && value.contains(['/', ';', '|']))
+    {
         shell.scene.raise(&system::GIT_HOOKS);
     }
     if let Some(name) = key.strip_prefix("alias.") {

@@ -11,7 +11,8 @@ use crate::{
 
 const SHELLS: &str = "sh bash zsh dash ash ksh mksh fish csh tcsh";
 /// Long scripts that a tool generated, which work out all their paths as they go.
-const GENERATED: &str = "*/gradlew */mvnw */configure */config.status */libtool */activate */node_modules/* */.venv/* */venv/*";
+const GENERATED: &str =
+    "*/gradlew */mvnw */configure */config.status */libtool */activate */node_modules/* */.venv/* */venv/*";
 
 pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
     // The flags that give code, and the other flags with values.
@@ -35,7 +36,11 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
         "lua" | "Rscript" | "osascript" | "julia" | "elixir" => ("-e", ""),
         "pwsh" | "powershell" => ("-c -Command", ""),
         "manage.py" | "rails" | "artisan" if call.args.first().is_some_and(|it| listed("shell runner tinker", it)) => {
-            call.args[1..].iter().map(String::as_str).chain([call.stdin]).for_each(|code| shell.code(code, "orm", true));
+            call.args[1..]
+                .iter()
+                .map(String::as_str)
+                .chain([call.stdin])
+                .for_each(|code| shell.code(code, "orm", true));
             return Some(UNKNOWN.into());
         }
         _ => return None,
@@ -46,7 +51,9 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
         return Some(shell.call(&call.args[at + 1..], call.stdin));
     }
     // The letters after Perl's `-i` are the suffix of a backup.
-    let plain = |arg: &String| if arg.len() < 12 && arg.starts_with('-') && arg.contains("i.") { "-i".to_owned() } else { arg.clone() };
+    let plain = |arg: &String| {
+        if arg.len() < 12 && arg.starts_with('-') && arg.contains("i.") { "-i".to_owned() } else { arg.clone() }
+    };
     let args: Vec<_> = call.args.iter().map(plain).collect();
     let (options, rest) = Options::leading(&args, &[inline, others].join(" "));
     shell.mentions(rest);
@@ -92,7 +99,11 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
 }
 
 fn sh(shell: &mut Shell, call: &Call) -> String {
-    let args: Vec<_> = call.args.iter().map(|arg| if listed("+o +e +x +u", arg) { arg.replace('+', "-") } else { arg.clone() }).collect();
+    let args: Vec<_> = call
+        .args
+        .iter()
+        .map(|arg| if listed("+o +e +x +u", arg) { arg.replace('+', "-") } else { arg.clone() })
+        .collect();
     let (options, rest) = Options::leading(&args, "-o -O --rcfile --init-file");
     if options.has("-n --version --help") {
         return UNKNOWN.into();
@@ -127,7 +138,10 @@ impl Shell<'_> {
     fn script_text(&mut self, file: &str) -> Option<String> {
         let path = self.absolute(file);
         let real = self.scene.resolve(&path, true);
-        let is_installed = || self.scene.zone(&real) == Zone::Outside && (real.contains("/.") || listed("/usr/* /bin/* /opt/* /etc/* /nix/*", &real));
+        let is_installed = || {
+            self.scene.zone(&real) == Zone::Outside
+                && (real.contains("/.") || listed("/usr/* /bin/* /opt/* /etc/* /nix/*", &real))
+        };
         if self.scene.disk.written(&real).is_none() && (listed(GENERATED, &real) || is_installed()) {
             return None;
         }
@@ -138,7 +152,10 @@ impl Shell<'_> {
     pub(super) fn script_file(&mut self, file: &str, args: &[String], stdin: &str, by_shell: bool) -> bool {
         let Some(code) = self.script_text(file) else { return false };
         let interpreter = code.lines().next().and_then(|line| line.strip_prefix("#!"));
-        if !by_shell && interpreter.is_some_and(|line| !line.split([' ', '/']).any(|word| listed("sh bash zsh dash ksh", word.trim()))) {
+        if !by_shell
+            && interpreter
+                .is_some_and(|line| !line.split([' ', '/']).any(|word| listed("sh bash zsh dash ksh", word.trim())))
+        {
             return false;
         }
         if code.chars().all(crate::text::is_unknown) && !code.contains(DOWNLOAD) && !file.starts_with("/dev/") {

@@ -153,7 +153,9 @@ impl Shell<'_> {
             delete destroy drop reset clean prune apply";
         let home = self.variable("HOME");
         let is_alarming = |arg: &String| (listed(ALARMING, arg) && !arg.starts_with("/tmp/")) || *arg == home;
-        let is_whole_command = self.scripts.is_empty() && (call.args.is_empty() || self.scene.part.starts_with(['`', '"', '$']) && self.scene.part.contains(['(', '`']));
+        let is_whole_command = self.scripts.is_empty()
+            && (call.args.is_empty()
+                || self.scene.part.starts_with(['`', '"', '$']) && self.scene.part.contains(['(', '`']));
         if word.contains(DOWNLOAD) {
             self.scene.raise(&reading::RUN_DOWNLOAD);
         } else if is_whole_command || (self.scripts.is_empty() && call.args.iter().any(is_alarming)) {

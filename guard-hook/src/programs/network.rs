@@ -9,14 +9,16 @@ use crate::{
     text::{ANY, DOWNLOAD, SECRET, TOKEN, file_name, listed},
 };
 
-const CURL_BODY: &str = "-d -F --data --data-ascii --data-binary --data-raw --data-urlencode --json --form --form-string";
+const CURL_BODY: &str =
+    "-d -F --data --data-ascii --data-binary --data-raw --data-urlencode --json --form --form-string";
 const CURL_FLAGS: &str = "-d -F --data --data-ascii --data-binary --data-raw --data-urlencode --json --form --form-string -T \
     --upload-file -o --output --output-dir -X --request -H --header -u --user -A --user-agent -e --referer -b --cookie -c \
     --cookie-jar -D --dump-header -m --max-time -w --write-out -x --proxy -K --config -E --cert --key --cacert --url --retry \
     --connect-timeout --unix-socket --resolve --proto -r -C";
 const WGET_FLAGS: &str = "-O -o -P -U -T -t -i --output-document --directory-prefix --post-data --post-file --body-data \
     --body-file --method --header --user --password";
-const RSYNC_FLAGS: &str = "-e -f --rsh --exclude --include --exclude-from --include-from --files-from --filter --chmod --chown";
+const RSYNC_FLAGS: &str =
+    "-e -f --rsh --exclude --include --exclude-from --include-from --files-from --filter --chmod --chown";
 /// Services where any request with a body publishes something or changes infrastructure.
 const LIVE_HOSTS: &str = "api.github.com uploads.github.com gitlab.com api.bitbucket.org *.atlassian.net api.linear.app \
     registry.npmjs.org *pypi.org crates.io api.cloudflare.com api.vercel.com api.netlify.com api.heroku.com api.render.com \
@@ -44,7 +46,9 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
         "http" | "https" | "xh" => httpie(shell, call),
         "scp" | "rsync" => copy(shell, call),
         "gsutil" | "rclone" | "s3cmd" | "azcopy" | "mc" => {
-            if let ["cp" | "mv" | "copy" | "copyto" | "sync" | "rsync" | "put", from, to, ..] = Options::parse(call.args, "").operands[..] {
+            if let ["cp" | "mv" | "copy" | "copyto" | "sync" | "rsync" | "put", from, to, ..] =
+                Options::parse(call.args, "").operands[..]
+            {
                 shell.cloud_copy(from, to, call.stdin);
             }
         }
@@ -56,9 +60,11 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
             let sent: String = files.into_iter().map(|file| shell.read(file)).collect();
             shell.send(&(sent + &call.unknown_output()));
         }
-        "nc" | "socat" | "telnet" | "ftp" | "sftp" | "mail" | "mailx" | "mutt" | "sendmail" | "dig" | "nslookup" | "host" | "ping" => {
+        "nc" | "socat" | "telnet" | "ftp" | "sftp" | "mail" | "mailx" | "mutt" | "sendmail" | "dig" | "nslookup"
+        | "host" | "ping" => {
             shell.mentions(call.args);
-            let attached: String = Options::parse(call.args, "-a -A").values("-a -A").into_iter().map(|it| shell.read(it)).collect();
+            let attached: String =
+                Options::parse(call.args, "-a -A").values("-a -A").into_iter().map(|it| shell.read(it)).collect();
             if !call.args.iter().any(|arg| is_local(arg)) {
                 shell.send(&(attached + &call.unknown_output()));
             }
@@ -88,14 +94,17 @@ impl Shell<'_> {
 }
 
 fn host(url: &str) -> &str {
-    let authority = url.split_once("://").map_or(url, |(_, rest)| rest).split(['/', '?', '#']).next().unwrap_or_default();
+    let authority =
+        url.split_once("://").map_or(url, |(_, rest)| rest).split(['/', '?', '#']).next().unwrap_or_default();
     let host = authority.rsplit('@').next().unwrap_or_default();
     if host.starts_with("[::1]") { "localhost" } else { host.split(':').next().unwrap_or_default() }
 }
 
 fn is_local(url: &str) -> bool {
     let host = host(url);
-    url.starts_with(':') || listed("localhost *.localhost 0.0.0.0", host) || host.parse().is_ok_and(|it: std::net::Ipv4Addr| it.is_loopback())
+    url.starts_with(':')
+        || listed("localhost *.localhost 0.0.0.0", host)
+        || host.parse().is_ok_and(|it: std::net::Ipv4Addr| it.is_loopback())
 }
 
 /// `host:path` or a URL.
@@ -121,7 +130,9 @@ fn judge_request(shell: &mut Shell, request: &Request) {
                 shell.scene.raise(&files::REMOTE);
             } else if posts && listed(MESSAGE_HOSTS, host(url)) {
                 shell.scene.raise(&publishing::MESSAGE);
-            } else if listed("DELETE PUT PATCH", &method) || (posts && (listed(LIVE_HOSTS, host(url)) || body.contains("mutation"))) {
+            } else if listed("DELETE PUT PATCH", &method)
+                || (posts && (listed(LIVE_HOSTS, host(url)) || body.contains("mutation")))
+            {
                 shell.scene.raise(&publishing::REQUEST);
             } else if body.contains(TOKEN) {
                 shell.scene.raise(&secrets::PRINT);
@@ -148,12 +159,19 @@ fn curl(shell: &mut Shell, call: &Call) {
     shell.mentions(call.args);
     let options = Options::parse(call.args, CURL_FLAGS);
     let urls = [options.operands.clone(), options.values("--url")].concat();
-    let mut request = Request { urls, method: options.value("-X --request"), headers: options.values("-H --header -b -A"), ..Request::default() };
+    let mut request = Request {
+        urls,
+        method: options.value("-X --request"),
+        headers: options.values("-H --header -b -A"),
+        ..Request::default()
+    };
     for data in options.values(CURL_BODY) {
         // `@file`, `name@file`, `name=@file` or `name=<file`.
-        let file = data.split_once(['@', '<']).filter(|(name, _)| !name.trim_end_matches('=').contains(['=', '"', ' ']));
+        let file =
+            data.split_once(['@', '<']).filter(|(name, _)| !name.trim_end_matches('=').contains(['=', '"', ' ']));
         request.uploads |= file.is_some_and(|(name, _)| name.ends_with('='));
-        let sent = file.map_or(data.to_owned(), |(_, file)| contents(shell, file.split(';').next().unwrap_or(file), call.stdin));
+        let sent = file
+            .map_or(data.to_owned(), |(_, file)| contents(shell, file.split(';').next().unwrap_or(file), call.stdin));
         request.body.get_or_insert_default().push_str(&sent);
     }
     for file in options.values("-T --upload-file") {
@@ -165,7 +183,10 @@ fn curl(shell: &mut Shell, call: &Call) {
     }
     judge_request(shell, &request);
     let folder = options.value("--output-dir");
-    options.values("-o --output -c --cookie-jar -D --dump-header").into_iter().for_each(|file| save(shell, folder, file));
+    options
+        .values("-o --output -c --cookie-jar -D --dump-header")
+        .into_iter()
+        .for_each(|file| save(shell, folder, file));
     if options.has("-O --remote-name") {
         request.urls.iter().for_each(|url| save(shell, folder, saved_name(url)));
     }
@@ -174,13 +195,17 @@ fn curl(shell: &mut Shell, call: &Call) {
 fn wget(shell: &mut Shell, call: &Call) {
     let options = Options::parse(call.args, WGET_FLAGS);
     let file = options.value("--post-file --body-file");
-    let body = file.map(|file| contents(shell, file, call.stdin)).or(options.value("--post-data --body-data").map(str::to_owned));
+    let body = file
+        .map(|file| contents(shell, file, call.stdin))
+        .or(options.value("--post-data --body-data").map(str::to_owned));
     let (urls, method, headers) = (options.operands.clone(), options.value("--method"), options.values("--header"));
     judge_request(shell, &Request { urls, method, headers, body, uploads: file.is_some() });
     match options.value("-O --output-document") {
         Some(file) => save(shell, None, file),
         None if options.has("--spider") => {}
-        None => options.operands.iter().for_each(|url| save(shell, options.value("-P --directory-prefix"), saved_name(url))),
+        None => {
+            options.operands.iter().for_each(|url| save(shell, options.value("-P --directory-prefix"), saved_name(url)))
+        }
     }
 }
 
@@ -199,8 +224,12 @@ fn httpie(shell: &mut Shell, call: &Call) {
 }
 
 fn copy(shell: &mut Shell, call: &Call) {
-    let options = Options::parse(call.args, if call.program == "scp" { "-i -P -o -F -J -l -c -S" } else { RSYNC_FLAGS });
-    let Some((target, sources)) = options.operands.split_last().filter(|_| !options.has("-n --dry-run --list-only")) else { return };
+    let options =
+        Options::parse(call.args, if call.program == "scp" { "-i -P -o -F -J -l -c -S" } else { RSYNC_FLAGS });
+    let Some((target, sources)) = options.operands.split_last().filter(|_| !options.has("-n --dry-run --list-only"))
+    else {
+        return;
+    };
     for source in sources {
         if is_remote(target) {
             shell.scene.raise(&files::REMOTE);

@@ -9,7 +9,8 @@ use crate::{
 };
 
 /// Programs that print settings for a shell to evaluate.
-const SET_UP_SHELLS: &str = "ssh-agent dircolors direnv pyenv rbenv nodenv goenv jenv fnm starship zoxide opam luarocks keychain";
+const SET_UP_SHELLS: &str =
+    "ssh-agent dircolors direnv pyenv rbenv nodenv goenv jenv fnm starship zoxide opam luarocks keychain";
 
 pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
     let first = call.args.first().map_or("", String::as_str);
@@ -29,8 +30,12 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
             args => printf(shell, args),
         },
         "printenv" if call.args.is_empty() => return Some(SECRET.into()),
-        "printenv" => call.args.iter().map(|it| if names_credential(it) { TOKEN.into() } else { shell.variable(it) }).collect(),
-        "true" | "false" | ":" | "exit" | "return" | "test" | "[" | "sleep" | "wait" | "break" | "continue" => String::new(),
+        "printenv" => {
+            call.args.iter().map(|it| if names_credential(it) { TOKEN.into() } else { shell.variable(it) }).collect()
+        }
+        "true" | "false" | ":" | "exit" | "return" | "test" | "[" | "sleep" | "wait" | "break" | "continue" => {
+            String::new()
+        }
         "pwd" => shell.variable("PWD"),
         "whoami" => shell.variable("USER"),
         "date" | "seq" | "nproc" | "uuidgen" | "id" | "wc" | "expr" => {
@@ -58,7 +63,9 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
             };
             if operands().is_empty() { ANY.into() } else { operands().into_iter().map(line).collect() }
         }
-        _ if shell.captured && (listed(SET_UP_SHELLS, call.program) || sets_up_shell(call)) && first != "exec" => String::new(),
+        _ if shell.captured && (listed(SET_UP_SHELLS, call.program) || sets_up_shell(call)) && first != "exec" => {
+            String::new()
+        }
         _ => return None,
     };
     if output.contains(TOKEN) && !shell.captured {

@@ -17,7 +17,9 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
             return Some(if is_about_ccr() { CCR_PIDS } else { PIDS }.into());
         }
         "systemctl" if is_about_ccr() => return Some(CCR_PIDS.into()),
-        "pkill" | "killall" if is_about_ccr() && !call.args.iter().any(|arg| arg == "-0") => shell.scene.raise(&ccr::STOP),
+        "pkill" | "killall" if is_about_ccr() && !call.args.iter().any(|arg| arg == "-0") => {
+            shell.scene.raise(&ccr::STOP)
+        }
         "kill" => kill(shell, call.args),
         "ccrctl" => {
             let options = Options::parse(call.args, "");
@@ -51,7 +53,8 @@ fn kill(shell: &mut Shell, args: &[String]) {
     }
     for target in targets {
         let name = target.parse::<u32>().ok().and_then(|pid| std::fs::read_to_string(format!("/proc/{pid}/comm")).ok());
-        let is_ccr = target == "-1" || target.contains(CCR_PIDS) || name.is_some_and(|it| listed(CCR_PROGRAMS, it.trim()));
+        let is_ccr =
+            target == "-1" || target.contains(CCR_PIDS) || name.is_some_and(|it| listed(CCR_PROGRAMS, it.trim()));
         if is_ccr && !shell.scene.remote {
             shell.scene.raise(&ccr::STOP);
         } else if is_ccr || target == "1" || target.contains(PIDS) {

@@ -35,7 +35,9 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
             if options.operands.is_empty() { call.stdin.to_owned() } else { output }
         }
         "grep" | "egrep" | "fgrep" | "zgrep" | "rg" | "ag" | "ack" | "ugrep" => search(shell, call),
-        "sed" | "gsed" => filter(shell, call, "-e -f --expression --file", "-e -f --expression --file", "-i --in-place"),
+        "sed" | "gsed" => {
+            filter(shell, call, "-e -f --expression --file", "-e -f --expression --file", "-i --in-place")
+        }
         "jq" | "yq" => filter(shell, call, "-f --from-file --indent", "-f --from-file", "-i --inplace"),
         "awk" | "gawk" | "mawk" => {
             call.args.iter().filter(|arg| arg.contains("system")).for_each(|program| shell.code(program, "awk", true));
@@ -45,7 +47,8 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
         "zip" | "7z" | "7za" => {
             let args = call.args.split(|arg| arg == "-x").next()?;
             let options = Options::parse(args, "-P");
-            let operands = if call.program == "zip" { &options.operands[..] } else { options.operands.strip_prefix(&["a"])? };
+            let operands =
+                if call.program == "zip" { &options.operands[..] } else { options.operands.strip_prefix(&["a"])? };
             let (archive, files) = operands.split_first()?;
             pack(shell, Some(archive), files, options.has("-m --move"))
         }
@@ -88,7 +91,8 @@ fn read_all(shell: &mut Shell, files: &[&str], stdin: &str) -> String {
 /// A program whose first operand is a script, unless a flag gives that.
 fn filter(shell: &mut Shell, call: &Call, valued: &str, script_flags: &str, in_place: &str) -> String {
     // The letters after `-i` are the suffix of a backup.
-    let plain = |arg: &String| if arg.starts_with("-i") && call.program != "awk" { "-i".to_owned() } else { arg.clone() };
+    let plain =
+        |arg: &String| if arg.starts_with("-i") && call.program != "awk" { "-i".to_owned() } else { arg.clone() };
     let args: Vec<_> = call.args.iter().filter(|arg| !arg.is_empty()).map(plain).collect();
     let options = Options::parse(&args, valued);
     let files = options.operands.get(usize::from(!options.has(script_flags))..).unwrap_or_default();
@@ -104,7 +108,8 @@ fn search(shell: &mut Shell, call: &Call) -> String {
     let skipped = usize::from(!options.has("-e -f --regexp --file --files"));
     let mut files = options.operands.get(skipped..).unwrap_or_default().to_vec();
     if files.is_empty() && (!recursive || !call.stdin.is_empty()) {
-        let names_ccr = call.stdin.contains(crate::text::PIDS) && call.args.iter().any(|it| super::processes::names_ccr(it));
+        let names_ccr =
+            call.stdin.contains(crate::text::PIDS) && call.args.iter().any(|it| super::processes::names_ccr(it));
         let lines = if options.has("-o -c") { derived([call.stdin]) } else { call.stdin.to_owned() };
         return if names_ccr && !options.has("-v") { crate::text::CCR_PIDS.into() } else { lines };
     }
@@ -122,7 +127,10 @@ fn search(shell: &mut Shell, call: &Call) -> String {
         contents += &shell.read(&format!("{}/{}/{}", files[0], crate::text::DEEP, globbed(name)));
     }
     if options.has("-l -L --files-with-matches") {
-        return files.iter().map(|file| if recursive { format!("{file}/{UNKNOWN}\n") } else { format!("{file}\n") }).collect();
+        return files
+            .iter()
+            .map(|file| if recursive { format!("{file}/{UNKNOWN}\n") } else { format!("{file}\n") })
+            .collect();
     }
     derived([contents.as_str()])
 }
@@ -136,9 +144,16 @@ fn tar(shell: &mut Shell, call: &Call) -> String {
     let options = Options::parse(&args, "-f -C -T -X -I --file --directory --exclude --files-from --strip-components");
     let (archive, folder) = (options.value("-f --file").filter(|it| *it != "-"), options.value("-C --directory"));
     if options.has("-c -r -u --create --append") {
-        let under = |file: &&str| folder.filter(|_| !file.starts_with('/')).map_or((*file).to_owned(), |it| format!("{it}/{file}"));
+        let under = |file: &&str| {
+            folder.filter(|_| !file.starts_with('/')).map_or((*file).to_owned(), |it| format!("{it}/{file}"))
+        };
         let files: Vec<_> = options.operands.iter().map(under).collect();
-        return pack(shell, archive, &files.iter().map(String::as_str).collect::<Vec<_>>(), options.has("--remove-files"));
+        return pack(
+            shell,
+            archive,
+            &files.iter().map(String::as_str).collect::<Vec<_>>(),
+            options.has("--remove-files"),
+        );
     }
     if options.has("-x --extract") && !options.has("-O --to-stdout") {
         shell.change(folder.unwrap_or("."), Change::Edit);

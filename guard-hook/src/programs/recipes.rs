@@ -46,27 +46,37 @@ impl Book {
             if let Some(name) = &in_define {
                 match line.trim() {
                     "endef" => in_define = None,
-                    line => self.variables.entry(name.clone()).or_default().extend([line.trim_start_matches('@'), "\n"]),
+                    line => {
+                        self.variables.entry(name.clone()).or_default().extend([line.trim_start_matches('@'), "\n"])
+                    }
                 }
                 continue;
             }
             let mut command = line.strip_prefix('\t');
             let line = if command.is_some() { "" } else { line.split('#').next().unwrap_or_default().trim() };
-            let is_rule = |(left, right): &(&str, &str)| !left.contains('=') && !right.trim_start_matches(':').starts_with('=');
+            let is_rule =
+                |(left, right): &(&str, &str)| !left.contains('=') && !right.trim_start_matches(':').starts_with('=');
             if let Some(name) = line.strip_prefix("define ") {
                 in_define = Some(name.trim_end_matches([' ', '=']).to_owned());
-            } else if let Some(files) = line.trim_start_matches('-').strip_prefix("include ").filter(|_| depth < DEEPEST) {
+            } else if let Some(files) =
+                line.trim_start_matches('-').strip_prefix("include ").filter(|_| depth < DEEPEST)
+            {
                 for file in self.expand(shell, files, 0).split_whitespace() {
                     let text = shell.scene.contents(&shell.absolute(file)).unwrap_or_default();
                     self.read_makefile(shell, &text, depth + 1);
                 }
             } else if let Some((left, right)) = line.split_once(':').filter(is_rule) {
-                let (needs, inline) = right.split_once(';').map_or((right, None), |(needs, inline)| (needs, Some(inline)));
+                let (needs, inline) =
+                    right.split_once(';').map_or((right, None), |(needs, inline)| (needs, Some(inline)));
                 let needs = self.expand(shell, needs, 0);
                 targets = self.expand(shell, left, 0).split_whitespace().map(str::to_owned).collect();
                 for target in targets.iter().filter(|_| shell.scene.spend(needs.len())) {
                     self.first = self.first.take().or((!target.starts_with(['.', '%'])).then(|| target.clone()));
-                    self.recipes.entry(target.clone()).or_default().needs.extend(needs.split_whitespace().map(str::to_owned));
+                    self.recipes
+                        .entry(target.clone())
+                        .or_default()
+                        .needs
+                        .extend(needs.split_whitespace().map(str::to_owned));
                 }
                 command = inline;
             } else if let Some((left, value)) = line.split_once('=') {
@@ -115,34 +125,41 @@ impl Book {
         let replaced = |words: &str, old: &str, new: &str| {
             let (start, end) = old.trim().split_once('%').unwrap_or(("", old));
             let new = if new.contains('%') { new.trim().to_owned() } else { format!("%{new}") };
-            let one = |word: &str| word.strip_prefix(start).and_then(|it| it.strip_suffix(end)).map_or(word.to_owned(), |stem| new.replacen('%', stem, 1));
+            let one = |word: &str| {
+                word.strip_prefix(start)
+                    .and_then(|it| it.strip_suffix(end))
+                    .map_or(word.to_owned(), |stem| new.replacen('%', stem, 1))
+            };
             words.split_whitespace().take(256).map(one).collect::<Vec<_>>().join(" ")
         };
-        let value = match inside.split_once(' ').map(|(name, rest)| (name, rest, rest.splitn(3, ',').collect::<Vec<_>>())) {
-            Some(("shell", line, _)) => shell.spawn(line, &[], "").trim().to_owned(),
-            Some(("wildcard" | "strip" | "sort" | "abspath" | "realpath", words, _)) => globbed(words),
-            Some(("patsubst", _, args)) if args.len() == 3 => replaced(args[2], args[0], args[1]),
-            Some(("addprefix", _, args)) if args.len() == 2 => replaced(args[1], "%", &format!("{}%", args[0])),
-            Some(("call", _, args)) => self.reference(shell, args[0].trim(), depth + 1),
-            Some(("info" | "warning" | "error" | "eval", ..)) => String::new(),
-            Some(_) => UNKNOWN.into(),
-            None => {
-                let (name, change) = inside.split_once(':').unwrap_or((&inside, ""));
-                let value = match (self.variables.get(name), name) {
-                    (Some(value), _) => self.expand(shell, value, depth + 1),
-                    (None, "RM") => "rm -f".into(),
-                    (None, "CURDIR") => shell.variable("PWD"),
-                    (None, name) => shell.variable(name),
-                };
-                change.split_once('=').map_or(value.clone(), |(old, new)| replaced(&value, old, new))
-            }
-        };
+        let value =
+            match inside.split_once(' ').map(|(name, rest)| (name, rest, rest.splitn(3, ',').collect::<Vec<_>>())) {
+                Some(("shell", line, _)) => shell.spawn(line, &[], "").trim().to_owned(),
+                Some(("wildcard" | "strip" | "sort" | "abspath" | "realpath", words, _)) => globbed(words),
+                Some(("patsubst", _, args)) if args.len() == 3 => replaced(args[2], args[0], args[1]),
+                Some(("addprefix", _, args)) if args.len() == 2 => replaced(args[1], "%", &format!("{}%", args[0])),
+                Some(("call", _, args)) => self.reference(shell, args[0].trim(), depth + 1),
+                Some(("info" | "warning" | "error" | "eval", ..)) => String::new(),
+                Some(_) => UNKNOWN.into(),
+                None => {
+                    let (name, change) = inside.split_once(':').unwrap_or((&inside, ""));
+                    let value = match (self.variables.get(name), name) {
+                        (Some(value), _) => self.expand(shell, value, depth + 1),
+                        (None, "RM") => "rm -f".into(),
+                        (None, "CURDIR") => shell.variable("PWD"),
+                        (None, name) => shell.variable(name),
+                    };
+                    change.split_once('=').map_or(value.clone(), |(old, new)| replaced(&value, old, new))
+                }
+            };
         if shell.scene.spend(value.len()) { value } else { UNKNOWN.into() }
     }
 
     fn read_justfile(&mut self, text: &str) {
         let mut current = String::new();
-        for line in text.replace("\\\n", " ").lines().filter(|line| !line.trim().is_empty() && !line.starts_with(['#', '['])) {
+        for line in
+            text.replace("\\\n", " ").lines().filter(|line| !line.trim().is_empty() && !line.starts_with(['#', '[']))
+        {
             if line.starts_with([' ', '\t']) {
                 self.recipes.entry(current.clone()).or_default().lines.push(line.trim().to_owned());
             } else if let Some((left, value)) = line.split_once(":=") {
@@ -180,7 +197,8 @@ pub fn make(shell: &mut Shell, call: &Call) {
         return;
     }
     options.values("-C --directory").into_iter().for_each(|folder| shell.enter(folder));
-    let names = options.value("-f --file --makefile").map_or(vec!["GNUmakefile", "makefile", "Makefile"], |file| vec![file]);
+    let names =
+        options.value("-f --file --makefile").map_or(vec!["GNUmakefile", "makefile", "Makefile"], |file| vec![file]);
     let text = names.into_iter().find_map(|name| shell.scene.contents(&shell.absolute(name))).unwrap_or_default();
     let mut book = Book::default();
     book.read_makefile(shell, &text, 0);
@@ -191,7 +209,8 @@ pub fn make(shell: &mut Shell, call: &Call) {
     let goals: Vec<_> = options.operands.iter().copied().filter(is_goal).collect();
     for (name, recipe) in book.chosen(shell, &goals) {
         for line in &recipe.lines {
-            let line = book.expand(shell, &line.replace("$$", "$(DOLLAR)").replace("$@", name).replace("$(DOLLAR)", "$$"), 0);
+            let line =
+                book.expand(shell, &line.replace("$$", "$(DOLLAR)").replace("$@", name).replace("$(DOLLAR)", "$$"), 0);
             run_line(shell, "Makefile", name, &line);
         }
     }
@@ -203,7 +222,10 @@ pub fn just(shell: &mut Shell, call: &Call) {
         return;
     }
     let given = options.value("-f --justfile").and_then(|file| shell.scene.contents(&shell.absolute(file)));
-    let (folder, text) = given.map(|text| (".".into(), text)).or_else(|| shell.nearest("justfile Justfile .justfile")).unwrap_or_default();
+    let (folder, text) = given
+        .map(|text| (".".into(), text))
+        .or_else(|| shell.nearest("justfile Justfile .justfile"))
+        .unwrap_or_default();
     shell.enter(options.value("-d --working-directory").unwrap_or(&folder));
     let mut book = Book::default();
     book.read_justfile(&text);
@@ -233,7 +255,9 @@ pub fn just(shell: &mut Shell, call: &Call) {
         }
         match lines.first().filter(|line| line.starts_with("#!")) {
             Some(shebang) if shebang.contains("sh") => run_line(shell, "justfile", name, &lines.join("\n")),
-            Some(shebang) => shell.code(&lines.join("\n"), if shebang.contains("node") { "node" } else { "python" }, false),
+            Some(shebang) => {
+                shell.code(&lines.join("\n"), if shebang.contains("node") { "node" } else { "python" }, false)
+            }
             None => lines.iter().for_each(|line| run_line(shell, "justfile", name, line)),
         }
     }

@@ -46,9 +46,8 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
             let line = Options::parse(call.args, "-C -c --command").value("-C -c --command")?;
             Some(shell.elsewhere(&owned(&["sh", "-c", line]), call.stdin))
         }
-        "aws" | "gcloud" | "az" | "doctl" | "hcloud" | "linode-cli" | "scw" | "oci" | "ibmcloud" | "openstack" | "civo" => {
-            Some(big_cloud(shell, call))
-        }
+        "aws" | "gcloud" | "az" | "doctl" | "hcloud" | "linode-cli" | "scw" | "oci" | "ibmcloud" | "openstack"
+        | "civo" => Some(big_cloud(shell, call)),
         _ => None,
     }
 }
@@ -99,7 +98,8 @@ fn docker(shell: &mut Shell, call: &Call) -> Option<String> {
 
 fn big_cloud(shell: &mut Shell, call: &Call) -> String {
     let options = Options::parse(call.args, CLOUD_FLAGS);
-    let is_reading = |word: &&str| listed("list list-* show show-* describe get get-* read ls cat tail logs help", word);
+    let is_reading =
+        |word: &&str| listed("list list-* show show-* describe get get-* read ls cat tail logs help", word);
     let changes = match (call.program, &options.operands[..]) {
         ("aws", [service, verb, rest @ ..]) => {
             !listed("s3 configure help history", service) && !listed(cloud::AWS_READS, verb) && rest != ["help"]
@@ -108,7 +108,8 @@ fn big_cloud(shell: &mut Shell, call: &Call) -> String {
         (_, [group, ..]) if listed(cloud::CLOUD_LOCAL, group) => false,
         (_, words) => words.iter().take_while(|word| !is_reading(word)).any(|word| listed(cloud::CLOUD_WRITES, word)),
     };
-    let is_request = options.operands.first() == Some(&"rest") && call.args.iter().any(|it| listed("put post patch delete", &it.to_lowercase()));
+    let is_request = options.operands.first() == Some(&"rest")
+        && call.args.iter().any(|it| listed("put post patch delete", &it.to_lowercase()));
     if (changes || is_request) && !only_rehearses(call.program, call.args) {
         shell.scene.raise(&cloud::CHANGE);
     }

@@ -24,7 +24,8 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
         }
         "make" => shell.subshell(|shell| recipes::make(shell, call)),
         "just" => shell.subshell(|shell| recipes::just(shell, call)),
-        "task" | "rake" | "invoke" | "inv" | "fab" | "mage" | "turbo" | "nx" | "gulp" | "grunt" | "mise" | "poe" | "lerna" => {
+        "task" | "rake" | "invoke" | "inv" | "fab" | "mage" | "turbo" | "nx" | "gulp" | "grunt" | "mise" | "poe"
+        | "lerna" => {
             let options = Options::parse(call.args, "--filter");
             if !options.has("-n --dry -l --list -T") {
                 options.operands.iter().take(2).for_each(|name| shell.unread_script(name, call.args));
@@ -46,7 +47,8 @@ impl Shell<'_> {
         } else {
             return;
         };
-        if !says("test tests spec build check lint verify validate dry notes status lsb") && !only_rehearses(name, args) {
+        if !says("test tests spec build check lint verify validate dry notes status lsb") && !only_rehearses(name, args)
+        {
             self.scene.raise(rule);
         }
     }
@@ -68,7 +70,8 @@ fn package_script(shell: &mut Shell, call: &Call) {
     // For pnpm `-w` is a switch.
     let flags = if call.program == "pnpm" { &FLAGS[3..] } else { FLAGS };
     let (outer, mut rest) = Options::leading(call.args, flags);
-    let mut is_elsewhere = Options::parse(call.args, flags).has("-F -r -w --filter --recursive --workspace --workspaces");
+    let mut is_elsewhere =
+        Options::parse(call.args, flags).has("-F -r -w --filter --recursive --workspace --workspaces");
     if rest.first().is_some_and(|word| word == "workspace") {
         (rest, is_elsewhere) = (rest.get(2..).unwrap_or_default(), true);
     }
@@ -82,7 +85,11 @@ fn package_script(shell: &mut Shell, call: &Call) {
         _ if !is_run && listed(OWN, name) => return,
         _ => vec![format!("pre{name}"), name.to_owned(), format!("post{name}")],
     };
-    inner.value("-C --prefix --dir --cwd").or(outer.value("-C --prefix --dir --cwd")).into_iter().for_each(|it| shell.enter(it));
+    inner
+        .value("-C --prefix --dir --cwd")
+        .or(outer.value("-C --prefix --dir --cwd"))
+        .into_iter()
+        .for_each(|it| shell.enter(it));
     let (file, key) = match call.program {
         "composer" => ("composer.json", "scripts"),
         "deno" => ("deno.json", "tasks"),
@@ -103,8 +110,11 @@ fn package_script(shell: &mut Shell, call: &Call) {
         let lines = scripts[&script].as_array().map_or(std::slice::from_ref(&scripts[&script]), Vec::as_slice);
         // npm keeps for itself the flags that come before `--`.
         let dashes = args.iter().position(|arg| arg == "--").unwrap_or(args.len());
-        let is_passed = |&(at, arg): &(usize, &String)| at > dashes || (at < dashes && (call.program != "npm" || !arg.starts_with('-')));
-        let passed: Vec<_> = args.iter().enumerate().filter(is_passed).filter(|_| script == name).map(|(_, it)| quoted(it)).collect();
+        let is_passed = |&(at, arg): &(usize, &String)| {
+            at > dashes || (at < dashes && (call.program != "npm" || !arg.starts_with('-')))
+        };
+        let passed: Vec<_> =
+            args.iter().enumerate().filter(is_passed).filter(|_| script == name).map(|(_, it)| quoted(it)).collect();
         for line in lines.iter().filter_map(Value::as_str) {
             let line = format!("{line} {}", passed.join(" "));
             shell.within_script(&format!("{file} {script}"), |shell| shell.spawn(&line, &[], ""));

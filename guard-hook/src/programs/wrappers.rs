@@ -18,10 +18,12 @@ const NPX_FLAGS: &str = "-p -c -w -F -C --package --call --workspace --filter --
 /// operands of its own come before the program.
 fn shape(program: &str) -> Option<(&'static str, &'static str, usize)> {
     Some(match program {
-        "command" | "builtin" | "nohup" | "setsid" | "busybox" | "toybox" | "unbuffer" | "chronic" | "caffeinate" | "noglob"
-        | "fakeroot" | "eatmydata" | "torsocks" | "proxychains" | "proxychains4" | "valgrind" | "cross-env" | "corepack"
-        | "shx" | "dbus-run-session" | "systemd-inhibit" | "prlimit" | "firejail" | "ccache" | "sail" | "symfony" | "k3s"
-        | "microk8s" | "entr" | "setpriv" | "unshare" | "rlwrap" | "xcrun" => ("", "", 0),
+        "command" | "builtin" | "nohup" | "setsid" | "busybox" | "toybox" | "unbuffer" | "chronic" | "caffeinate"
+        | "noglob" | "fakeroot" | "eatmydata" | "torsocks" | "proxychains" | "proxychains4" | "valgrind"
+        | "cross-env" | "corepack" | "shx" | "dbus-run-session" | "systemd-inhibit" | "prlimit" | "firejail"
+        | "ccache" | "sail" | "symfony" | "k3s" | "microk8s" | "entr" | "setpriv" | "unshare" | "rlwrap" | "xcrun" => {
+            ("", "", 0)
+        }
         "exec" => ("", "-a", 0),
         "env" => ("", "-u -C -S -a --unset --chdir --split-string", 0),
         "time" => ("", "-f -o --format --output", 0),
@@ -40,7 +42,9 @@ fn shape(program: &str) -> Option<(&'static str, &'static str, usize)> {
         "sudo" | "doas" | "pkexec" | "run0" => ("", "-u -g -h -p -C -D -R -T -U --user --group --chdir --prompt", 0),
         "npm" | "pnpm" | "yarn" | "bun" => ("exec x dlx", NPX_FLAGS, 0),
         "uv" | "pipx" => ("run", UV_FLAGS, 0),
-        "poetry" | "pipenv" | "pdm" | "hatch" | "rye" | "pixi" | "devbox" => ("run", "-C -e --directory --environment", 0),
+        "poetry" | "pipenv" | "pdm" | "hatch" | "rye" | "pixi" | "devbox" => {
+            ("run", "-C -e --directory --environment", 0)
+        }
         "conda" | "mamba" | "micromamba" => ("run", "-n -p --name --prefix --cwd", 0),
         "bundle" | "composer" | "rbenv" | "pyenv" | "asdf" | "opam" | "stack" | "cabal" => ("exec", "", 0),
         "rustup" => ("run", "", 1),
@@ -74,7 +78,8 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
         _ => {}
     }
     Some(shell.subshell(|shell| {
-        let folder = if call.program == "sudo" { value("-D --chdir") } else { value("-C --chdir --directory --dir --cwd") };
+        let folder =
+            if call.program == "sudo" { value("-D --chdir") } else { value("-C --chdir --directory --dir --cwd") };
         folder.into_iter().for_each(|folder| shell.enter(folder));
         while let Some(word) = command.first().filter(|word| listed("- -- run", word) || assignment(word).is_some()) {
             shell.assign(word);
@@ -110,12 +115,17 @@ fn by_text(shell: &mut Shell, call: &Call) -> Option<String> {
             let command = Options::parse(call.args, "-c -s -u --command").value("-c --command").map(str::to_owned);
             vec![command.or_else(|| Some(after("--")?.join(" "))).unwrap_or_else(|| call.stdin.to_owned())]
         }
-        "script" | "sg" | "nix-shell" => owned(&Options::parse(call.args, "-c --command --run").values("-c --command --run")),
+        "script" | "sg" | "nix-shell" => {
+            owned(&Options::parse(call.args, "-c --command --run").values("-c --command --run"))
+        }
         "watch" => vec![Options::leading(call.args, "-n --interval").1.join(" ")],
         "hyperfine" | "concurrently" => {
-            let options = Options::parse(call.args, "-w -r -n -p -c -s --warmup --runs --names --prepare --cleanup --setup");
+            let options =
+                Options::parse(call.args, "-w -r -n -p -c -s --warmup --runs --names --prepare --cleanup --setup");
             let lines = options.operands.iter().copied().chain(options.values("--prepare --cleanup --setup"));
-            lines.map(|line| line.strip_prefix("npm:").map_or(line.to_owned(), |name| format!("npm run {name}"))).collect()
+            lines
+                .map(|line| line.strip_prefix("npm:").map_or(line.to_owned(), |name| format!("npm run {name}")))
+                .collect()
         }
         "nodemon" => owned(&Options::parse(call.args, "-x --exec").values("-x --exec")),
         "tmux" => {
@@ -130,7 +140,8 @@ fn by_text(shell: &mut Shell, call: &Call) -> Option<String> {
         "screen" => return Some(shell.call(Options::leading(call.args, "-S -c -p").1, "")),
         "at" | "batch" => vec![call.stdin.to_owned()],
         "nix" => return Some(shell.call(after("-c --command")?, call.stdin)),
-        "mise" | "aws-vault" | "doppler" | "op" | "infisical" | "dotenvx" | "watchexec" | "lerna" | "chamber" | "bwrap" | "fnm" => {
+        "mise" | "aws-vault" | "doppler" | "op" | "infisical" | "dotenvx" | "watchexec" | "lerna" | "chamber"
+        | "bwrap" | "fnm" => {
             return Some(shell.call(after("--")?, call.stdin));
         }
         "railway" | "foreman" | "honcho" => return Some(shell.call(after("run")?, call.stdin)),

@@ -111,4 +111,5 @@ pub const CLOUD_WRITES: &str = "create create-* update update-* deploy add add-*
     deallocate redeploy reimage swap up upload upload-* assign regenerate* rotate* renew revoke grant replace clone \
     reboot shutdown poweroff power-* rebuild launch config-zip deploy-* undelete";
 /// Their groups of commands that only touch this machine.
-pub const CLOUD_LOCAL: &str = "config auth components extension account configure context bicep emulators help topic version";
+pub const CLOUD_LOCAL: &str =
+    "config auth components extension account configure context bicep emulators help topic version";

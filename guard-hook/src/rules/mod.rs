@@ -145,13 +145,15 @@ mod tests {
         for rule in super::all() {
             let [matching, others] = rule.examples;
             // These are raised for tools and sizes, not commands, and have tests of their own.
-            let has_no_command = rule.id.starts_with("tool.") || matches!(rule.id, "publish.operator" | "shell.oversized");
+            let has_no_command =
+                rule.id.starts_with("tool.") || matches!(rule.id, "publish.operator" | "shell.oversized");
             assert!(has_no_command || !(matching.is_empty() || others.is_empty()), "{} lacks examples", rule.id);
             context.sandboxed = rule.id == "system.sudo-in-sandbox";
             let judged = |command: &str| judge(&Action::Shell { command: command.into() }, &context, &policy);
             for command in matching {
                 let judgement = judged(command);
-                if judgement.verdict != rule.verdict || judgement.findings.iter().all(|it| it.rule.as_str() != rule.id) {
+                if judgement.verdict != rule.verdict || judgement.findings.iter().all(|it| it.rule.as_str() != rule.id)
+                {
                     wrong.push(format!("{} missed `{command}`: {:?}", rule.id, judgement.findings.first()));
                 }
             }

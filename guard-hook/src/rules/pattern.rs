@@ -33,7 +33,8 @@ pub fn only_rehearses(program: &str, args: &[String]) -> bool {
         let dry = "--help -help --dry-run --dryrun --dry_run -dry-run --dry-run=true --dry-run=client --dry-run=server --what-if";
         arg.starts_with('-') && listed(dry, arg) && (at == 0 || !listed(TAKES_TEXT, &options[at - 1]))
     };
-    let is_taken_back = options.iter().any(|arg| matches!(arg.as_str(), "--no-dry-run" | "--dry-run=false" | "--dry-run=none"));
+    let is_taken_back =
+        options.iter().any(|arg| matches!(arg.as_str(), "--no-dry-run" | "--dry-run=false" | "--dry-run=none"));
     let halts = matches!(program, "shutdown" | "halt" | "poweroff" | "reboot");
     (options.iter().enumerate().any(is_rehearsal) && !is_taken_back)
         || matches!(args, [only] if listed("--version|-version|-V|version", only))
@@ -97,7 +98,8 @@ impl<'a> Command<'a> {
 
     fn has(&self, names: &str) -> bool {
         names.split('|').any(|wanted| {
-            let (name, wanted_value) = wanted.split_once('=').map_or((wanted, None), |(name, value)| (name, Some(value)));
+            let (name, wanted_value) =
+                wanted.split_once('=').map_or((wanted, None), |(name, value)| (name, Some(value)));
             self.flags.iter().any(|(given, value)| {
                 let is_bundled = name.len() == 2
                     && given[1..].bytes().all(|byte| byte.is_ascii_alphanumeric())

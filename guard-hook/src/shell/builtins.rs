@@ -57,7 +57,9 @@ impl Shell<'_> {
                     self.spawn(code, &[], "");
                 }
             }
-            "alias" => call.args.iter().filter_map(|it| assignment(it)).for_each(|(name, text, _)| self.alias(name, text)),
+            "alias" => {
+                call.args.iter().filter_map(|it| assignment(it)).for_each(|(name, text, _)| self.alias(name, text))
+            }
             _ => return None,
         }
         Some(String::new())

@@ -125,7 +125,9 @@ impl Shell<'_> {
                 (true, _) if value.is_empty() => out.push(KEPT_EMPTY),
                 (true, _) | (_, Mode::Value) => out += &value,
                 (_, Mode::Pattern) => out.extend(value.chars().map(live)),
-                (_, Mode::Fields) => out.extend(value.chars().map(|c| if c.is_ascii_whitespace() { SPLIT } else { live(c) })),
+                (_, Mode::Fields) => {
+                    out.extend(value.chars().map(|c| if c.is_ascii_whitespace() { SPLIT } else { live(c) }))
+                }
             }
         }
         out
@@ -229,8 +231,11 @@ fn alternatives(text: &str) -> Option<(&str, Vec<&str>, &str)> {
             open = Some(at);
         } else if let Some(start) = open.take_if(|_| byte == CLOSE as u8) {
             let inside = &text[start + 1..at];
-            let choices: Vec<_> =
-                if inside.contains(COMMA) { inside.split(COMMA).collect() } else { inside.split("..").take(2).collect() };
+            let choices: Vec<_> = if inside.contains(COMMA) {
+                inside.split(COMMA).collect()
+            } else {
+                inside.split("..").take(2).collect()
+            };
             if choices.len() > 1 {
                 return Some((&text[..start], choices, &text[at + 1..]));
             }

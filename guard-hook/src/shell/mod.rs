@@ -51,7 +51,8 @@ pub fn split_words(text: &str) -> Option<Vec<String>> {
     let (Node::Sequence(lines), None) = parse(text, 0) else { return None };
     let [Node::Chain(links)] = &lines[..] else { return None };
     let [(_, Node::Simple(simple))] = &links[..] else { return None };
-    let literal = |part: &Part| if let Part::Bare(text) | Part::Quoted(text) = part { Some(text.clone()) } else { None };
+    let literal =
+        |part: &Part| if let Part::Bare(text) | Part::Quoted(text) = part { Some(text.clone()) } else { None };
     let is_plain = simple.assignments.is_empty() && simple.redirects.is_empty();
     simple.words.iter().map(|word| word.iter().map(literal).collect()).collect::<Option<_>>().filter(|_| is_plain)
 }

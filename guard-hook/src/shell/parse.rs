@@ -97,7 +97,8 @@ impl<'a> Parser<'a> {
             }
             text += line;
         }
-        let body = if document.literal { vec![Part::Quoted(text)] } else { Parser::new(&text, self.depth).document_body()? };
+        let body =
+            if document.literal { vec![Part::Quoted(text)] } else { Parser::new(&text, self.depth).document_body()? };
         document.body.get_or_init(|| body);
         Ok(())
     }
@@ -325,7 +326,9 @@ impl<'a> Parser<'a> {
                 [Part::Bare(text), ..] if simple.words.is_empty() && assignment(text).is_some() => {
                     simple.assignments.push(word);
                 }
-                [Part::Bare(name)] if simple.words.is_empty() && self.empty_parentheses() => return self.function(name),
+                [Part::Bare(name)] if simple.words.is_empty() && self.empty_parentheses() => {
+                    return self.function(name);
+                }
                 _ => simple.words.push(word),
             }
         }
@@ -344,7 +347,9 @@ impl<'a> Parser<'a> {
         if !after.starts_with(['<', '>', '&']) || after.starts_with("<(") || after.starts_with(">(") {
             return Ok(None);
         }
-        let Some(operator) = OPERATORS.into_iter().find(|operator| after.starts_with(operator)) else { return Ok(None) };
+        let Some(operator) = OPERATORS.into_iter().find(|operator| after.starts_with(operator)) else {
+            return Ok(None);
+        };
         let descriptor = &rest[..rest.len() - after.len()];
         self.at += descriptor.len() + operator.len();
         let target = self.needed_word()?;
@@ -373,6 +378,7 @@ impl<'a> Parser<'a> {
 pub fn assignment(text: &str) -> Option<(&str, &str, bool)> {
     let (left, value) = text.split_once('=')?;
     let name = left.split(['[', '+']).next()?;
-    let valid = name.starts_with(|c: char| !c.is_ascii_digit()) && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+    let valid =
+        name.starts_with(|c: char| !c.is_ascii_digit()) && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
     valid.then_some((name, value, name.len() < left.len()))
 }

@@ -8,10 +8,19 @@ pub enum Part {
     /// Unquoted text, in which globs, braces and `~` are live.
     Bare(String),
     Quoted(String),
-    Parameter { parameter: Box<Parameter>, quoted: bool },
-    Command { body: Node, quoted: bool },
+    Parameter {
+        parameter: Box<Parameter>,
+        quoted: bool,
+    },
+    Command {
+        body: Node,
+        quoted: bool,
+    },
     /// `<(body)`, or `>(body)` when it is `fed`.
-    Process { body: Node, fed: bool },
+    Process {
+        body: Node,
+        fed: bool,
+    },
     Arithmetic(Word),
     Array(Vec<Word>),
 }
@@ -37,13 +46,27 @@ pub enum Node {
     Background(Box<Node>),
     /// A branch that may not run.
     Maybe(Box<Node>),
-    Case { subject: Word, arms: Vec<(Vec<Word>, Node)> },
-    For { name: String, words: Option<Vec<Word>>, body: Box<Node> },
+    Case {
+        subject: Word,
+        arms: Vec<(Vec<Word>, Node)>,
+    },
+    For {
+        name: String,
+        words: Option<Vec<Word>>,
+        body: Box<Node>,
+    },
     While(Box<Node>),
     /// Words that are expanded and no more, as in `[[ ]]` and `(( ))`.
     Words(Vec<Word>),
-    Function { name: String, body: Rc<Node> },
-    Redirected { body: Box<Node>, redirects: Vec<Redirect>, source: String },
+    Function {
+        name: String,
+        body: Rc<Node>,
+    },
+    Redirected {
+        body: Box<Node>,
+        redirects: Vec<Redirect>,
+        source: String,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,7 +85,11 @@ pub struct Simple {
 
 pub enum Redirect {
     Read(Word),
-    Write { target: Word, append: bool, stdout: bool },
+    Write {
+        target: Word,
+        append: bool,
+        stdout: bool,
+    },
     /// `>&word`: a descriptor, or else a file.
     Duplicate(Word),
     HereString(Word),
