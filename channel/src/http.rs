@@ -10,10 +10,16 @@ pub fn http_client() -> reqwest::Client {
 }
 
 pub(crate) fn build(adjust: impl FnOnce(reqwest::ClientBuilder) -> reqwest::ClientBuilder) -> reqwest::Client {
-    // Fails only when a provider is installed already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    #[allow(deprecated, reason = "whatsapp-rust links ring, and another provider would be a second TLS stack")]
+    let ring = rustls::crypto::ring::default_provider();
+    // For libraries that build their own clients. It fails only when a provider is installed already.
+    let _ = ring.clone().install_default();
     let roots = rustls::RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
-    let tls = rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
+    let tls = rustls::ClientConfig::builder_with_provider(ring.into())
+        .with_safe_default_protocol_versions()
+        .expect("ring supports the default versions of TLS")
+        .with_root_certificates(roots)
+        .with_no_client_auth();
     let builder = reqwest::Client::builder().tls_backend_preconfigured(tls).connect_timeout(Duration::from_secs(15));
     adjust(builder).build().expect("a client with its own TLS settings reads nothing that can fail")
 }

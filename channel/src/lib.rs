@@ -12,6 +12,8 @@ mod scope;
 #[cfg(feature = "transports")]
 mod transport;
 #[cfg(feature = "transports")]
+mod waha;
+#[cfg(feature = "transports")]
 mod whatsapp;
 
 #[cfg(feature = "transports")]

@@ -1,6 +1,6 @@
 //! The two transports behind one face.
 
-use crate::{Closure, Inbound, LinkEvent, Media, Opening, Outbound, scope::Scope, whatsapp};
+use crate::{Closure, Inbound, LinkEvent, Media, Opening, Outbound, scope::Scope, waha, whatsapp};
 use ccr_config::Secret;
 use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, time::Instant};
 use tokio::sync::{mpsc, oneshot};
@@ -90,10 +90,7 @@ impl Transport {
         let scope = Scope::new(events, inbox);
         let link = match self {
             Self::Native(options) => Link::Native(whatsapp::Link::open(scope.clone(), options.clone(), opening)),
-            Self::Waha(_) => {
-                scope.run(async { Closure::Failed("this transport is not built yet".into()) });
-                Link::Waha
-            }
+            Self::Waha(options) => Link::Waha(waha::Link::open(scope.clone(), options.clone(), opening)),
         };
         Connection { scope, link }
     }
@@ -107,7 +104,7 @@ pub struct Connection {
 
 enum Link {
     Native(Arc<whatsapp::Link>),
-    Waha,
+    Waha(Arc<waha::Link>),
 }
 
 impl Connection {
@@ -116,7 +113,7 @@ impl Connection {
     pub async fn send(&self, message: &Outbound) -> Result<(), ChannelError> {
         match &self.link {
             Link::Native(link) => self.scope.call(link.clone().send(message.clone())).await,
-            Link::Waha => Err(ChannelError::NotConnected),
+            Link::Waha(link) => self.scope.call(link.clone().send(message.clone())).await,
         }
     }
 
@@ -124,7 +121,7 @@ impl Connection {
     pub async fn probe(&self) -> Result<(), ChannelError> {
         match &self.link {
             Link::Native(link) => self.scope.call(link.clone().probe()).await,
-            Link::Waha => Err(ChannelError::NotConnected),
+            Link::Waha(link) => self.scope.call(link.clone().probe()).await,
         }
     }
 
@@ -136,16 +133,21 @@ impl Connection {
     pub async fn download(&self, media: &Media, max_bytes: u64) -> Result<Vec<u8>, ChannelError> {
         match &self.link {
             Link::Native(link) => self.scope.call(link.clone().download(media.clone(), max_bytes)).await,
-            Link::Waha => Err(ChannelError::NotConnected),
+            Link::Waha(link) => self.scope.call(link.clone().download(media.clone(), max_bytes)).await,
         }
     }
 
     /// Removes this device from the account. The connection then closes as `LoggedOut`.
     pub async fn unlink(&self) -> Result<(), ChannelError> {
-        match &self.link {
+        let answer = match &self.link {
             Link::Native(link) => self.scope.call(link.clone().unlink()).await,
-            Link::Waha => Err(ChannelError::NotConnected),
+            Link::Waha(link) => self.scope.call(link.clone().unlink()).await,
+        };
+        if answer.is_ok() {
+            self.scope.end(Closure::LoggedOut);
         }
+        // The server may end the connection in place of an answer.
+        if self.scope.has_ended() && self.scope.ended().await == Closure::LoggedOut { Ok(()) } else { answer }
     }
 
     /// Returns within three seconds, with the store flushed and the port free. An open connection reports

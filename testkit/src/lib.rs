@@ -8,4 +8,6 @@ pub mod model;
 pub mod ntfy;
 pub mod openai;
 #[cfg(feature = "whatsapp")]
+pub mod waha;
+#[cfg(feature = "whatsapp")]
 pub mod whatsapp;

@@ -84,9 +84,9 @@ impl Payload {
     /// The author's number, where the engine gives it beside a LID.
     pub fn author_number(&self) -> Option<Phone> {
         let key = &self.data["key"];
-        [&self.data["Info"]["SenderAlt"], &key["participantAlt"], &key["remoteJidAlt"]]
-            .into_iter()
-            .find_map(|address| if let Address::Number(phone) = Address::parse(address.as_str()?) { Some(phone) } else { None })
+        [&self.data["Info"]["SenderAlt"], &key["participantAlt"], &key["remoteJidAlt"]].into_iter().find_map(
+            |address| if let Address::Number(phone) = Address::parse(address.as_str()?) { Some(phone) } else { None },
+        )
     }
 
     /// Whether the account's own message may have been sent through WAHA. GOWS knows the sending device. The

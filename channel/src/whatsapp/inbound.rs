@@ -29,7 +29,7 @@ const REMEMBERED: usize = 1024;
 /// Scrubbing holds the store, so it waits until the reply has gone.
 const SCRUB_DELAY: Duration = Duration::from_millis(500);
 /// Longer than the library gathers a backlog before it hands it over.
-const HANDOVER_TIME: Duration = Duration::from_secs(10);
+const HANDOVER_TIME: Duration = Duration::from_secs(5);
 
 pub(super) struct Reception {
     scope: Arc<Scope>,

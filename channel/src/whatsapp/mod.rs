@@ -121,14 +121,6 @@ impl Link {
     pub async fn unlink(self: Arc<Self>) -> Result<(), ChannelError> {
         let client = self.client()?;
         let device = client.pn().ok_or(ChannelError::NotConnected)?;
-        // The server may end the stream in place of an answer.
-        let answer = tokio::select! {
-            answer = client.execute(RemoveCompanionDeviceSpec::new(&device)) => answer.map_err(ChannelError::failed),
-            _ = self.scope.ended() => Err(ChannelError::NotConnected),
-        };
-        if answer.is_ok() {
-            self.scope.end(Closure::LoggedOut);
-        }
-        if self.scope.has_ended() && self.scope.ended().await == Closure::LoggedOut { Ok(()) } else { answer }
+        client.execute(RemoveCompanionDeviceSpec::new(&device)).await.map_err(ChannelError::failed)
     }
 }

@@ -39,7 +39,8 @@ impl Store {
         let path = self.0.join(DATABASE);
         let database = async {
             // The library would try a damaged file again for half a minute.
-            SqliteConnection::establish(text(&path)?)?.batch_execute("PRAGMA schema_version")?;
+            SqliteConnection::establish(text(&path)?)?
+                .batch_execute("PRAGMA busy_timeout = 30000; PRAGMA schema_version")?;
             connect(text(&path)?).await
         };
         database.await.with_context(|| format!("could not open the pairing in {}", path.display()))

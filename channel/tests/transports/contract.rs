@@ -7,6 +7,9 @@ use ccr_testkit::whatsapp::{Fault, OWNER, Phone, Place, Post, Route, Shown};
 macro_rules! contract {
     ($($test:ident),* $(,)?) => {
         contract!(@on native: $($test),*);
+        contract!(@on gows: $($test),*);
+        contract!(@on noweb: $($test),*);
+        contract!(@on webjs: $($test),*);
     };
     (@on $rig:ident: $($test:ident),*) => {
         mod $rig {
@@ -181,7 +184,6 @@ fn a_message_that_was_not_stored_comes_again_before_later_ones(rig: Rig<impl Pho
 
 fn a_backlog_arrives_in_order_before_it_ends(rig: Rig<impl Phone>) {
     rig.pair().close();
-    rig.phone.wait_until("ccr to leave", &|seen| !seen.online);
     let ids: Vec<_> = (0..130).map(|index| rig.phone.say(&format!("/ccr say {index}"))).collect();
     let mut line = rig.resume();
     for id in ids {
@@ -221,8 +223,11 @@ fn a_send_is_accepted_only_when_the_server_says_so_and_a_resend_keeps_its_id(rig
     rig.phone.heal();
     let mut line = rig.resume();
     line.comes_up();
-    line.send(&message);
-    assert_eq!([first.id, rig.phone.expect_text("important").id], ["3EB0A1"; 2]);
+    let wire_id = line.send(&message);
+    assert_eq!(rig.phone.expect_text("important").id, wire_id.0);
+    if rig.takes_ids {
+        assert_eq!([first.id, wire_id.0], ["3EB0A1"; 2]);
+    }
 }
 
 fn a_refused_send_is_rejected(rig: Rig<impl Phone>) {

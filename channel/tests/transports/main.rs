@@ -3,3 +3,4 @@
 mod contract;
 mod native;
 mod rig;
+mod waha;

@@ -143,6 +143,20 @@ fn private_text_stays_neither_in_the_store_nor_in_the_log() {
 }
 
 #[test]
+fn a_message_that_the_library_cannot_buffer_is_reported_and_not_acknowledged() {
+    use diesel::{Connection, SqliteConnection, connection::SimpleConnection};
+    let rig = native();
+    let mut line = rig.pair();
+    let mut store = SqliteConnection::establish(rig.folder.path().join("whatsapp/store.db").to_str().unwrap()).unwrap();
+    let refuse =
+        "CREATE TRIGGER refuse BEFORE INSERT ON pending_inbound_messages BEGIN SELECT RAISE(FAIL, 'full'); END";
+    store.batch_execute(&format!("PRAGMA busy_timeout = 30000; {refuse}")).unwrap();
+    let id = rig.phone.say("/ccr status");
+    assert_eq!(line.event(), LinkEvent::Unreadable { chat: None });
+    assert!(rig.phone.seen().unacknowledged.contains(&id));
+}
+
+#[test]
 fn a_damaged_pairing_is_named() {
     let rig = native();
     fs::create_dir(rig.folder.path().join("whatsapp")).unwrap();

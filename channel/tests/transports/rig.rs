@@ -1,7 +1,11 @@
 //! A transport wired to its double, behind blocking calls.
 
 use ccr_channel::*;
-use ccr_testkit::whatsapp::{OWNER, Phone, WhatsApp};
+use ccr_config::Secret;
+use ccr_testkit::{
+    waha::{API_KEY, Engine, HMAC_KEY, SESSION, Waha},
+    whatsapp::{OWNER, Phone, WhatsApp},
+};
 use std::{sync::LazyLock, time::Duration};
 use tempfile::TempDir;
 use tokio::{runtime::Runtime, sync::mpsc};
@@ -31,11 +35,37 @@ pub struct Rig<P> {
     pub phone: P,
     pub transport: Transport,
     pub folder: TempDir,
+    /// WEBJS alone chooses the ids of messages itself.
+    pub takes_ids: bool,
 }
 
 pub fn native() -> Rig<WhatsApp> {
     let (phone, folder) = (WhatsApp::start(), TempDir::new().unwrap());
-    Rig { transport: Transport::loopback(folder.path().join("whatsapp"), &phone.url()), phone, folder }
+    Rig { transport: Transport::loopback(folder.path().join("whatsapp"), &phone.url()), phone, folder, takes_ids: true }
+}
+
+fn waha(engine: Engine) -> Rig<Waha> {
+    let phone = Waha::start(engine);
+    let transport = Transport::waha(WahaOptions {
+        url: phone.url(),
+        session: SESSION.into(),
+        api_key: Secret::new(API_KEY),
+        listen: phone.listen(),
+        hmac_key: Secret::new(HMAC_KEY),
+    });
+    Rig { phone, transport, folder: TempDir::new().unwrap(), takes_ids: engine != Engine::Webjs }
+}
+
+pub fn gows() -> Rig<Waha> {
+    waha(Engine::Gows)
+}
+
+pub fn noweb() -> Rig<Waha> {
+    waha(Engine::Noweb)
+}
+
+pub fn webjs() -> Rig<Waha> {
+    waha(Engine::Webjs)
 }
 
 impl<P: Phone> Rig<P> {

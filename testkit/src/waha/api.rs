@@ -50,7 +50,8 @@ async fn handle(
             }
             ["files", id] => Some(service.files.get(*id).cloned().ok_or(StatusCode::NOT_FOUND).into_response()),
             path => {
-                let answer = service.answer(method.as_str(), path, &query, &serde_json::from_slice(&body).unwrap_or_default());
+                let answer =
+                    service.answer(method.as_str(), path, &query, &serde_json::from_slice(&body).unwrap_or_default());
                 let sends = method == Method::PUT || path[0].starts_with("send");
                 (!(sends && service.faults.contains(&Fault::WithholdAcks))).then(|| answer.map(Json).into_response())
             }
@@ -119,11 +120,13 @@ impl Service {
             ["chats", "all", "messages"] if self.engine == Engine::Webjs => Err(StatusCode::INTERNAL_SERVER_ERROR),
             ["chats", chat, "messages"] => {
                 let since = query["filter.timestamp.gte"].parse().ok();
-                let wanted = |one: &&Value| (*chat == "all" || chat_of(one) == *chat) && one["timestamp"].as_i64() >= since;
+                let wanted =
+                    |one: &&Value| (*chat == "all" || chat_of(one) == *chat) && one["timestamp"].as_i64() >= since;
                 Ok(page(self.history.iter().rev().filter(wanted).cloned(), query))
             }
             ["chats", _, "messages", id] => {
-                let mut message = self.history.iter().find(|one| one["id"] == *id).ok_or(StatusCode::NOT_FOUND)?.clone();
+                let mut message =
+                    self.history.iter().find(|one| one["id"] == *id).ok_or(StatusCode::NOT_FOUND)?.clone();
                 message["media"] = json!({ "url": format!("http://waha.invalid/api/files/{id}") });
                 Ok(message)
             }

@@ -56,7 +56,9 @@ impl Waha {
     /// The table of ccr.toml that leads here.
     pub fn settings(&self) -> String {
         let (url, listen) = (self.url(), self.listen);
-        format!("[whatsapp.waha]\nurl = {url:?}\napi_key = {API_KEY:?}\nlisten = \"{listen}\"\nhmac_key = {HMAC_KEY:?}\n")
+        format!(
+            "[whatsapp.waha]\nurl = {url:?}\napi_key = {API_KEY:?}\nlisten = \"{listen}\"\nhmac_key = {HMAC_KEY:?}\n"
+        )
     }
 
     /// Sends ccr a webhook of the test's own, signed with `key`, and returns the status of the answer.

@@ -86,7 +86,9 @@ pub fn write(engine: Engine, post: &Post, by_api: bool) -> Option<Value> {
     let alternative = (!from_me).then(|| format!("{author}@s.whatsapp.net"));
     payload["_data"] = match engine {
         Engine::Gows => json!({ "Info": { "Chat": chat, "SenderAlt": alternative }, "Message": message }),
-        Engine::Noweb if participant.is_some() => json!({ "key": { "participantAlt": alternative }, "message": message }),
+        Engine::Noweb if participant.is_some() => {
+            json!({ "key": { "participantAlt": alternative }, "message": message })
+        }
         Engine::Noweb => json!({ "key": { "remoteJidAlt": alternative }, "message": message }),
         Engine::Webjs => json!({
             "isForwarded": post.forwarded, "quotedStanzaID": post.quotes, "mimetype": mime, "filename": name, "size": size,

@@ -69,9 +69,9 @@ pub struct Seen {
     pub received: Vec<Received>,
     /// Ids of the posts that ccr has not acknowledged.
     pub unacknowledged: BTreeSet<String>,
-    /// Attempts to connect, refused ones included.
+    /// Attempts to connect, refused ones included. Native only.
     pub connections: usize,
-    /// A post would go straight to ccr.
+    /// A post would go straight to ccr. On WAHA: the session works.
     pub online: bool,
     pub paired: bool,
     pub probes: usize,
@@ -82,7 +82,7 @@ pub struct Seen {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
-    /// The present connection stays open and carries nothing. The next one works.
+    /// The present connection stays open and carries nothing. The next one works: on WAHA, after `heal`.
     BlackHole,
     /// The present connection is cut.
     Drop,
@@ -106,6 +106,10 @@ pub enum Fault {
     Undecryptable,
     /// The next post cannot be decrypted, and is sent again when ccr asks. Native only.
     UndecryptableOnce,
+    /// Posts reach the history and no webhook tells of them, until `heal`. WAHA only.
+    LoseWebhooks,
+    /// The history cannot be read, until `heal`. WAHA only.
+    NoHistory,
 }
 
 /// Where a double writes what it sees.

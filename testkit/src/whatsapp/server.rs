@@ -159,6 +159,7 @@ impl Server {
             | Fault::Passkey
             | Fault::Undecryptable
             | Fault::UndecryptableOnce => self.faults.push(fault),
+            Fault::LoseWebhooks | Fault::NoHistory => panic!("only WAHA has {fault:?}"),
         }
     }
 }
