@@ -23,5 +23,6 @@ impl Installation {
         phone.scan(qr["payload"].as_str().unwrap());
         assert!(login.exits().success(), "{}", login.printed());
         self.link_is("up");
+        phone.wait_until("the keys of the new device", &|seen| seen.online);
     }
 }

@@ -19,6 +19,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 /// The status message comes, and is edited, this many times `pace` apart.
 const PROGRESS_PACES: u32 = 30;
+const SHORTEST_PROGRESS_GAP: Duration = Duration::from_secs(3);
 /// WhatsApp takes edits for 15 minutes.
 const EDITABLE_FOR: Duration = Duration::from_mins(13);
 /// How long to wait when a provider gives no time for its limit to reset, and the least when it does.
@@ -50,7 +51,7 @@ impl Supervisor {
     }
 
     pub(super) fn begin_turn(&mut self, id: &SessionId) {
-        let report_at = Some(self.now + self.settings.whatsapp.pace * PROGRESS_PACES);
+        let report_at = Some(self.next_report());
         if let Some(run) = self.runs.get_mut(id) {
             run.vitals.progressed(self.now);
             self.stirred |= run.turn.is_none();
@@ -297,8 +298,12 @@ impl Supervisor {
         }
     }
 
+    fn next_report(&self) -> Time {
+        self.now + (self.settings.whatsapp.pace * PROGRESS_PACES).max(SHORTEST_PROGRESS_GAP)
+    }
+
     fn report_progress(&mut self, id: &SessionId) {
-        let (now, quiet) = (self.now, self.is_asking(id) || !self.state.link.is_up());
+        let (now, next, quiet) = (self.now, self.next_report(), self.is_asking(id) || !self.state.link.is_up());
         let place = self.current_task(id).and_then(|task| task.place.clone());
         let Some(turn) = self.runs.get_mut(id).and_then(|run| run.turn.as_mut()) else { return };
         if turn.report_at.is_none_or(|at| at > now) {
@@ -306,7 +311,7 @@ impl Supervisor {
         }
         let last = turn.status.as_ref().is_some_and(|status| now.since(status.posted_at) >= EDITABLE_FOR);
         let Some(Place::Chat(chat)) = place else { return turn.report_at = None };
-        turn.report_at = (!last).then(|| now + self.settings.whatsapp.pace * PROGRESS_PACES);
+        turn.report_at = (!last).then_some(next);
         let (elapsed, steps, latest) = (now.since(turn.began), turn.steps, turn.latest.clone());
         let notice = Notice::Progress { session: id.clone(), elapsed, steps, latest, last };
         match &turn.status {
