@@ -95,11 +95,15 @@ impl Voice {
             Notice::Unreadable => {
                 "A message arrived that I could not read, so I reconnected. If it was for me, send it again.".to_owned()
             }
-            Notice::Dropped { activity, replies } => format!(
-                "Too much was waiting to be sent, so I dropped {} and {}. `ccrctl tasks` and the dashboard have every answer.",
-                count(*activity, "activity note"),
-                count(*replies, "older message")
-            ),
+            Notice::Dropped { activity, replies } => {
+                let kinds = [(*activity, "activity note"), (*replies, "older message")].into_iter();
+                let kinds: Vec<_> =
+                    kinds.filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun)).collect();
+                format!(
+                    "Too much was waiting to be sent, so I dropped {}. `ccrctl tasks` and the dashboard have every answer.",
+                    kinds.join(" and ")
+                )
+            }
             Notice::Undelivered { to, reason } => format!("WhatsApp refused a message to {to}: {}", aside(reason, 200)),
             Notice::Evicted { rivals } => {
                 format!("I stopped a process that was using this WhatsApp pairing: {}", aside(&rivals.join(", "), 400))
