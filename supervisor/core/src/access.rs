@@ -64,6 +64,8 @@ pub fn permit(caller: Option<&Caller>, request: &Request) -> Result<(), Refusal>
         R::Health => return Ok(()),
         R::SignIn { .. } if caller.is_none() => return Ok(()),
         R::SignIn { .. } | R::SignOut | R::SetPassword { .. } => (Role::Viewer, Reach::Web),
+        // A group shares one selection, which decides where the others' prompts go.
+        R::Use { .. } if caller.is_some_and(|caller| caller.place.is_group()) => (Role::Developer, Reach::Anywhere),
         R::Help | R::Status { .. } | R::Sessions | R::Use { .. } | R::Diff { .. } | R::Approvals | R::Projects => {
             (Role::Viewer, Reach::Anywhere)
         }

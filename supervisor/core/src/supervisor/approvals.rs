@@ -198,10 +198,6 @@ impl Supervisor {
             }
             (Holder::Hook(ticket), _) => self.effect(Effect::Decide { ticket, decision: hook::Decision::Allowed }),
             (Holder::Agent { session, call }, word) => {
-                // The wait for an answer was no stall.
-                if let Some(run) = self.runs.get_mut(&session) {
-                    run.vitals.progressed(self.now);
-                }
                 let command = match word {
                     Word::Yes => AgentCommand::Allow { call },
                     Word::No(reason) => AgentCommand::Deny { call, reason },
@@ -215,7 +211,8 @@ impl Supervisor {
     /// Closes a request, and passes `word` to whoever still waits for it.
     pub(super) fn settle(&mut self, id: &ApprovalId, settlement: Settlement, word: Option<Word>) -> Reply {
         let view = self.state.approvals.take(id).map(|approval| approval.view);
-        let (session, action) = view.map(|view| (view.session, view.action)).unwrap_or_default();
+        let (session, action, asked_at) =
+            view.map(|view| (view.session, view.action, view.asked_at)).unwrap_or_default();
         let by = match &settlement {
             Settlement::Allowed { by, .. }
             | Settlement::Granted { by }
@@ -228,6 +225,9 @@ impl Supervisor {
         self.effect(Effect::Log(outcome));
         self.state.outbox.withdraw(id);
         if let (Some(holder), Some(word)) = (self.holders.remove(id), word) {
+            if let Some(session) = &session {
+                self.resume_turn(session, self.now.since(asked_at));
+            }
             let binding = !matches!(word, Word::No(_));
             self.pass_on(holder, word, binding);
         }

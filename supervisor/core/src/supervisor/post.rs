@@ -10,7 +10,7 @@ use crate::{
     machines::outbox::Class,
     notice::Notice,
     text::{self, TAG},
-    wording::{Front, LONGEST_SHOWN},
+    wording::{Front, LONGEST_SHOWN, chat_name},
 };
 use ccr_channel::{Content, Locator, MessageId, Outbound, markdown};
 use ccr_config::TransportKind;
@@ -202,7 +202,7 @@ impl Supervisor {
     pub(super) fn post_refusal(&mut self, chat: &Chat, refusal: Refusal, topic: Topic) {
         let refusal = match (refusal, chat) {
             (Refusal::Failed { why }, Chat::Group(_)) => {
-                self.tell_owner(&Notice::Remarked { text: why });
+                self.tell_owner(&Notice::Remarked { text: format!("A command in {} failed: {why}", chat_name(chat)) });
                 Refusal::Failed { why: format!("That did not work. {FOR_AN_ADMIN}") }
             }
             (refusal, _) => refusal,

@@ -7,8 +7,8 @@ use super::{
     state::{Grant, Task},
 };
 use crate::{
-    AgentName, ProjectName, Refusal, Reply, SessionId, TaskId, TaskState, TaskView, Update, UserName, access::Place,
-    agent::AgentCommand, notice::Notice, table::Write, text,
+    AgentName, LinkState, ProjectName, Refusal, Reply, SessionId, TaskId, TaskState, TaskView, Update, UserName,
+    access::Place, agent::AgentCommand, notice::Notice, table::Write, text,
 };
 use ccr_channel::MediaKind;
 use ccr_config::AgentKind;
@@ -176,6 +176,12 @@ impl Supervisor {
         let Some(task) = self.tasks_of(id, TaskState::Queued).next() else { return };
         let (Some(session), task_id) = (self.state.sessions.get(id), task.view.id) else { return };
         if let Some(media) = task.media.clone() {
+            let link = self.state.link.state(&self.settings.whatsapp);
+            if matches!(link, LinkState::Off | LinkState::Unpaired | LinkState::LoggedOut) {
+                let why = "WhatsApp was unlinked before I had the file.";
+                self.end_task(task_id, TaskState::Cancelled, why, None, Audience::Asker);
+                return self.deliver_next(id, false);
+            }
             let fetching =
                 self.jobs.values().any(|purpose| matches!(purpose, Purpose::Media(task) if *task == task_id));
             if !fetching && self.state.link.is_up() {

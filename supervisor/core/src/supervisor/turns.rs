@@ -66,6 +66,17 @@ impl Supervisor {
         }
     }
 
+    /// The wait for an answer was neither a stall nor work, and its call may never run.
+    pub(super) fn resume_turn(&mut self, id: &SessionId, waited: Duration) {
+        let Some(run) = self.runs.get_mut(id) else { return };
+        run.vitals.progressed(self.now);
+        let Some(turn) = &mut run.turn else { return };
+        (turn.began, turn.latest) = (self.now.min(turn.began + waited), None);
+        if turn.status.is_none() {
+            turn.report_at = Some(self.now + self.settings.whatsapp.pace * PROGRESS_PACES);
+        }
+    }
+
     pub(super) fn end_turn(&mut self, id: &SessionId) {
         let Some(turn) = self.runs.get_mut(id).and_then(|run| run.turn.take()) else { return };
         self.stirred = true;

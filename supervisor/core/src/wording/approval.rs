@@ -17,6 +17,9 @@ impl Voice {
                 let facts = if consequences.is_empty() { std::slice::from_ref(reason) } else { consequences };
                 let facts: String = facts.iter().map(|line| aside(line, 300) + "\n").collect();
                 let how = match (chat, reversible) {
+                    (true, true) if text::head(&view.action, LONGEST_SHOWN).1 > 0 => {
+                        format!("Read the file, then send {allow}, or react 👎")
+                    }
                     (true, true) => format!("React 👍 or 👎, or send {allow}"),
                     (true, false) => format!("This can't be undone. Send {allow}, or react 👎"),
                     (false, true) => format!("Answer with `{allow}` or `{deny}`"),
@@ -26,19 +29,34 @@ impl Voice {
             }
             Ask::Questions { questions } => {
                 let example = if questions.len() > 1 { "a number for each" } else { "a number" };
-                let how = if chat { "Reply to this message with" } else { "Answer with" };
-                format!("{who} asks ({id})\n{}{how} {example} or your own words: {answer} 1", numbered(questions))
+                let (how, such_as) = self.how_to_answer();
+                let firsts = questions.iter().scan(1, |next, question| {
+                    Some(format!(" {}", std::mem::replace(next, *next + question.choices.len())))
+                });
+                let firsts: String = firsts.collect();
+                format!(
+                    "{who} asks ({id})\n{}{how} {example} or your own words{such_as} {answer}{firsts}",
+                    numbered(questions)
+                )
             }
             Ask::Plan => {
                 let (plan, note) = self.shown(&view.action);
                 let plan = if chat { ccr_channel::markdown::to_whatsapp(plan) } else { plan.to_owned() };
                 let plan = text::untagged(&text::harmless(&plan));
-                let how = if chat { "Reply to this message with" } else { "Answer with" };
+                let (how, such_as) = self.how_to_answer();
                 format!(
                     "{who} has a plan ({id})\n{plan}{note}\n\n1. Go ahead\n2. Keep planning\n\
-                     {how} a number or what to change: {answer} 1"
+                     {how} a number or what to change{such_as} {answer} 1"
                 )
             }
+        }
+    }
+
+    /// The words before and after the kinds of answer, which lead to an example.
+    fn how_to_answer(&self) -> (&'static str, &'static str) {
+        match self.front {
+            Front::Chat => ("Reply to this message with", ", or send"),
+            Front::Terminal | Front::Web => ("Answer with", ", such as"),
         }
     }
 

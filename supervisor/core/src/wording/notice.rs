@@ -47,10 +47,7 @@ impl Voice {
             }
             Notice::Recovered { session } => format!("{session} has recovered and is running steadily."),
             Notice::Limited { session, until, known: false } => {
-                format!(
-                    "{session} has reached a usage limit. I will try again {}, and until it works.",
-                    self.when(*until)
-                )
+                format!("{session} has reached a usage limit. I will try again {}, and keep trying.", self.when(*until))
             }
             Notice::Limited { session, until, .. } => {
                 format!("{session} has reached its usage limit. It will carry on by itself {}.", self.when(*until))
@@ -73,10 +70,10 @@ impl Voice {
             }
             Notice::Progress { session, elapsed, steps, latest, .. } => {
                 let latest = latest.as_ref().map(|latest| format!("\nNow: {}", aside(latest, 100))).unwrap_or_default();
-                format!("{session} is working: {}, {}{latest}", span(*elapsed), count(*steps, "step"))
+                format!("{session} is working: {}{latest}", effort(*elapsed, *steps))
             }
             Notice::ProgressEnded { session, elapsed, steps } => {
-                format!("{session} worked for {}, {}", span(*elapsed), count(*steps, "step"))
+                format!("{session} worked for {}", effort(*elapsed, *steps))
             }
             Notice::Activity { session, text } => format!("{session} · {}", aside(text, 300)),
             Notice::Heard { text } => format!("I heard: \"{}\"", aside(text, 2000)),
@@ -138,7 +135,11 @@ impl Voice {
 
     fn task_ended(&self, task: &TaskView) -> String {
         let (session, answer) = (&task.session, task.answer.as_deref().unwrap_or_default());
-        let prompt = if task.by.is_some() { format!("\"{}\"", aside(&task.prompt, 60)) } else { "its work".to_owned() };
+        let prompt = match task.by {
+            None => "its work".to_owned(),
+            Some(_) if task.prompt.trim().is_empty() => "what you sent".to_owned(),
+            Some(_) => format!("\"{}\"", aside(&task.prompt, 60)),
+        };
         match task.state {
             TaskState::Done if answer.trim().is_empty() => format!("{session} finished, and said nothing."),
             TaskState::Done => {
@@ -152,13 +153,17 @@ impl Voice {
             }
             TaskState::Failed => format!("{session} failed at {prompt}. {}", aside(answer, 600)),
             TaskState::Uncertain => format!(
-                "{session} was cut off during {prompt}. {} How far it got is uncertain, so I will not run it again.",
+                "{session} was cut off during {prompt}. {}\nHow far it got is uncertain, so I will not run it again.",
                 aside(answer, 300)
             ),
             TaskState::Cancelled => format!("{session} never began {prompt}. {}", aside(answer, 600)),
             TaskState::Queued | TaskState::Running => format!("{session} is not done with {prompt}."),
         }
     }
+}
+
+fn effort(elapsed: Duration, steps: u32) -> String {
+    if steps == 0 { span(elapsed) } else { format!("{}, {}", span(elapsed), count(steps, "step")) }
 }
 
 /// Why a connection ended, and what the owner can do about it.

@@ -1,6 +1,6 @@
 //! Why a request was not carried out, and what to do instead.
 
-use super::{Voice, aside, list, word};
+use super::{Front, Voice, aside, list, word};
 use crate::{Noun, Refusal, text};
 
 impl Voice {
@@ -20,6 +20,7 @@ impl Voice {
                     (None, Noun::Command) => " To talk to the agent, start with /ccr say. See /ccr help.".to_owned(),
                     (None, Noun::Session) => format!(" See {}.", self.command("sessions")),
                     (None, Noun::Request) => format!(" See {}.", self.command("approvals")),
+                    (None, Noun::Project) if self.front == Front::Chat => " See /ccr projects.".to_owned(),
                     (None, Noun::Project) => " Add one with `ccrctl project add`.".to_owned(),
                     (None, Noun::Agent) => " Name agents under [agents] in ccr.toml.".to_owned(),
                     (None, Noun::User | Noun::Task) => String::new(),

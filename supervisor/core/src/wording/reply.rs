@@ -49,21 +49,23 @@ impl Voice {
                 lines([self.task_row(task)].into_iter().chain(steps).chain(answer), "")
             }
             Reply::Approvals(open) if open.is_empty() => "Nothing is waiting for an answer.".to_owned(),
-            Reply::Approvals(open) if self.front == Front::Chat && open.len() > 1 => lines(
-                open.iter().map(|view| format!("{}, {}: {}", view.id, aside(&view.who, 40), aside(&view.action, 200))),
-                "",
-            ),
+            Reply::Approvals(open) if self.front == Front::Chat && open.len() > 1 => {
+                let row = |view: &crate::ApprovalView| {
+                    format!("{}, {}: {}", view.id, aside(&view.who, 40), aside(&view.action, 200))
+                };
+                format!("{}\nSend /ccr allow ID, deny ID or answer ID CHOICE", lines(open.iter().map(row), ""))
+            }
             Reply::Approvals(open) => open.iter().map(|view| self.approval(view)).collect::<Vec<_>>().join("\n\n"),
             Reply::Settled { id, session, settlement } => {
                 let who = session.as_ref().map_or("the agent", SessionId::as_str);
                 match settlement {
                     Settlement::Allowed { always: false, .. } => format!("Allowed {id}."),
                     Settlement::Allowed { .. } => {
-                        format!("Allowed {id}, and the same again for as long as {who} lasts.")
+                        format!("Allowed {id}. Until you clear it, {who} may repeat exactly this without asking.")
                     }
                     Settlement::Granted { .. } => {
                         format!(
-                            "Allowed {id}. Since asking, {who} was restarted, so I told it that it may do this once."
+                            "Allowed {id}. {who} has restarted since it asked, so I am telling it that it may do this once."
                         )
                     }
                     Settlement::Denied { .. } => format!("Denied {id}."),
@@ -119,7 +121,7 @@ impl Voice {
         let id = &session.id;
         let back = session.next_attempt.map(|at| self.when(at)).unwrap_or_default();
         match session.state {
-            _ if created => format!("Started {id}. It now hears {}.", self.command("say")),
+            _ if created => format!("Started {id}. {} now goes to it.", self.command("say")),
             SessionState::Stopped => {
                 format!("Saved, but {id} is stopped. Send {}", self.command(format!("resume {id}")))
             }

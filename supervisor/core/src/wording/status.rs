@@ -53,8 +53,9 @@ impl Voice {
 
     pub(super) fn session(&self, session: &SessionView) -> String {
         let mut line = format!("{}: {}", session.id, word(session.state));
-        line.extend(session.doing.as_ref().map(|doing| format!(" on \"{}\"", aside(doing, 40))));
-        line.extend(session.next_attempt.map(|at| format!(", back {}", self.when(at))));
+        let during = if session.state == SessionState::Working { " on" } else { ", during" };
+        line.extend(session.doing.as_ref().map(|doing| format!("{during} \"{}\"", aside(doing, 40))));
+        line.extend(session.next_attempt.map(|at| format!(", next try {}", self.when(at))));
         if session.queued > 0 {
             line += &format!(", {} queued", session.queued);
         }

@@ -28,6 +28,7 @@ macro_rules! requests {
 use Request as R;
 
 // The least role, and where: terminal, web, direct chat, group, and a visitor who has not signed in.
+// A capital leaves out viewers.
 requests! {
     R::Health => R::Health, Viewer, "twdgv";
     R::SignIn { .. } => R::SignIn { credential: Credential::Link(Secret::new("x")) }, Viewer, "wv";
@@ -36,7 +37,7 @@ requests! {
     R::Help => R::Help, Viewer, "twdg";
     R::Status { .. } => R::Status { session: None }, Viewer, "twdg";
     R::Sessions => R::Sessions, Viewer, "twdg";
-    R::Use { .. } => R::Use { session: name("shop") }, Viewer, "twdg";
+    R::Use { .. } => R::Use { session: name("shop") }, Viewer, "twdG";
     R::Diff { .. } => R::Diff { session: Some(name("shop")) }, Viewer, "twdg";
     R::Approvals => R::Approvals, Viewer, "twdg";
     R::Projects => R::Projects, Viewer, "twdg";
@@ -84,6 +85,10 @@ requests! {
 const USERS: [(&str, &str, Role); 3] =
     [("viewer", VIEWER, Role::Viewer), ("dev", DEVELOPER, Role::Developer), ("admin", ADMIN, Role::Admin)];
 
+fn may(role: Role, place: char, least: Role, places: &str) -> bool {
+    role >= least && (places.contains(place) || (role > Role::Viewer && places.contains(place.to_ascii_uppercase())))
+}
+
 fn team() -> World {
     let mut world = World::with_team(|world| world.manners.narrate = false);
     world.text_from(DEVELOPER, "/ccr say begin");
@@ -105,7 +110,7 @@ fn the_gate_decides_every_request_for_every_role_and_place() {
             ];
             for (letter, place) in all {
                 let caller = Caller { user: name(user), role, place };
-                let expected = role >= least && places.contains(letter);
+                let expected = may(role, letter, least, places);
                 assert_eq!(permit(Some(&caller), &request).is_ok(), expected, "{caller:?} {request:?}");
             }
         }
@@ -115,7 +120,7 @@ fn the_gate_decides_every_request_for_every_role_and_place() {
 #[test]
 fn every_socket_goes_through_the_gate_and_a_refusal_changes_nothing() {
     for (request, least, places) in requests() {
-        let users = USERS.map(|(user, _, role)| (user, role >= least && places.contains('w')));
+        let users = USERS.map(|(user, _, role)| (user, may(role, 'w', least, places)));
         let others =
             [("terminal", places.contains('t')), ("visitor", places.contains('v')), ("forger", places.contains('v'))];
         for (who, expected) in users.into_iter().chain(others) {
@@ -152,7 +157,7 @@ fn every_chat_goes_through_the_gate() {
                 world.text_in(chat.clone(), number, &format!("/ccr {command}"));
                 let said = world.texts_in(&chat).concat();
                 let refused = ["Only an admin", "only read", "in a direct chat"].iter().any(|why| said.contains(why));
-                assert_eq!(!refused, role >= least && places.contains(letter), "{role:?} {chat:?} {request:?}: {said}");
+                assert_eq!(!refused, may(role, letter, least, places), "{role:?} {chat:?} {request:?}: {said}");
             }
         }
     }

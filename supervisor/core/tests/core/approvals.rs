@@ -154,6 +154,8 @@ fn there_is_one_reminder_and_then_silence_means_no() {
     world.wait(secs(1));
     assert_has(&denial(&mut world), "Nobody answered");
     assert_has(&world.only_text(), &format!("Nobody answered {id}"));
+    world.wait(secs(30));
+    assert_eq!(world.only_text(), "main is working: 30s, 1 step");
 }
 
 #[test]
@@ -214,6 +216,7 @@ fn a_long_command_comes_whole_as_a_file_and_needs_the_typed_id() {
     world.asks("main", risky(&command));
     let [prompt, file] = &world.mail()[..] else { panic!() };
     assert_has(&text_of(prompt), "1515 more characters");
+    assert!(!text_of(prompt).contains('👍'));
     assert!(matches!(&file.content, Content::Document { text, .. } if *text == command));
     world.react(prompt, "👍");
     assert_eq!(world.told(), []);

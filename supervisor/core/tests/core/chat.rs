@@ -57,7 +57,7 @@ fn what_is_not_a_command_leaves_no_trace() {
 fn each_chat_has_its_own_selected_session_and_gets_its_own_answers() {
     let mut world = World::with(|world| world.settings.whatsapp.owners = vec![name(OWNER)]);
     world.text("/ccr new side job");
-    assert_eq!(world.only_text(), "Started s2. It now hears /ccr say.");
+    assert_eq!(world.only_text(), "Started s2. /ccr say now goes to it.");
     world.text_from(OWNER, "/ccr say main job");
     world.answer("main", "For the other phone.");
     assert_eq!(world.only_message().chat, direct(OWNER));
@@ -165,6 +165,16 @@ fn a_file_that_is_too_large_or_will_not_download_is_reported() {
         world.texts(),
         ["That file is over 25 MB, so I did not take it.", "main never began \"read this\". The download failed."]
     );
+}
+
+#[test]
+fn a_file_that_can_no_longer_be_fetched_holds_up_nothing() {
+    let mut world = World::new();
+    let message = Inbound { body: file(MediaKind::File, "/ccr say read this", 10), ..world.message("") };
+    world.deliver(message);
+    world.ctl(say("from the desk")).unwrap();
+    world.link(ccr_channel::LinkEvent::Closed(ccr_channel::Closure::LoggedOut));
+    assert_eq!(world.prompts(), ["main: from the desk"]);
 }
 
 #[test]

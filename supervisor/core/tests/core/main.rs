@@ -14,6 +14,7 @@ mod outbox;
 mod questions;
 mod sessions;
 mod signin;
+mod stored;
 mod teams;
 mod turns;
 mod world;

@@ -50,6 +50,7 @@ fn a_question_is_answered_by_number_or_in_words() {
 fn several_questions_are_numbered_straight_through() {
     let (mut world, message) = asked(vec![database(), question("Which extras?", &["Auth", "Search", "Mail"], true)]);
     assert_has(&text_of(&message), "Which extras? (pick any)\n3. Auth\n");
+    assert!(text_of(&message).ends_with(" 1 3"));
     for wrong in ["1", "1 2 3", "1 9", "0"] {
         world.quote(&message, wrong);
     }

@@ -50,7 +50,7 @@ fn the_phone_is_answered_during_a_crash_loop() {
     world.text("/ccr status");
     assert_has(
         &world.only_text(),
-        "main: backoff, back in 5s, 1 restart, in /home/me/work\n  It exited with status 1.",
+        "main: backoff, next try in 5s, 1 restart, in /home/me/work\n  It exited with status 1.",
     );
     world.text("/ccr say hello");
     assert_has(&world.only_text(), "Saved. main is down, and will be tried again in 5s.");
