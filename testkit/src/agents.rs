@@ -65,7 +65,7 @@ impl Agent {
                 let settings = json!({
                     "security": {"auth": {"selectedType": "gemini-api-key"}},
                     "model": {"name": "gemini-2.5-flash"},
-                    "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+                    "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "maxAttempts": 1},
                     "privacy": {"usageStatisticsEnabled": false},
                 });
                 write(".gemini/settings.json", settings.to_string());
@@ -75,7 +75,7 @@ impl Agent {
                 let provider = json!({
                     "npm": "@ai-sdk/openai-compatible",
                     "options": {"baseURL": format!("{url}/v1"), "apiKey": "dummy"},
-                    "models": {"model": {}},
+                    "models": {"model": {"modalities": {"input": ["text", "image"], "output": ["text"]}}},
                 });
                 let settings = json!({
                     "model": "scripted/model", "enabled_providers": ["scripted"], "provider": {"scripted": provider},

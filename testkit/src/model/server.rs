@@ -96,7 +96,6 @@ fn limit(resets_at: u64) -> Response {
         ("anthropic-ratelimit-unified-reset", resets_at.to_string()),
         ("anthropic-ratelimit-unified-representative-claim", "five_hour".to_owned()),
     ];
-    let error =
-        json!({"type": "usage_limit_reached", "code": 429, "message": "Usage limit reached", "resets_at": resets_at});
+    let error = json!({"type": "usage_limit_reached", "message": "Usage limit reached", "resets_at": resets_at});
     (StatusCode::TOO_MANY_REQUESTS, headers, Json(json!({"type": "error", "error": error}))).into_response()
 }

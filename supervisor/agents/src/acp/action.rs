@@ -13,14 +13,14 @@ use std::path::{Path, PathBuf};
 
 pub fn tool_call(call: CallId, report: &Report, dialect: Dialect, dir: &Path) -> ToolCall {
     let input = report.raw_input.as_ref().unwrap_or(&Value::Null);
-    let action = action(report, input, dialect).unwrap_or_else(|| {
+    let action = action(report, input, dialect, dir).unwrap_or_else(|| {
         let input = report.raw_input.iter().filter(|input| **input != json!({})).map(Value::to_string);
         let parts = [report.title()].into_iter().chain(input).chain(report.texts().map(str::to_owned));
         Action::Unreadable { title: parts.collect::<Vec<_>>().join("\n") }
     });
     let cwd = match dialect {
         Dialect::Gemini => gemini_folder(report),
-        _ => text(input, &["cwd", "workdir"]),
+        _ => text(input, &["workdir", "cwd"]),
     };
     let input = match &action {
         Action::Shell { command } => fingerprint("execute", &json!(command), &[]),
@@ -30,7 +30,7 @@ pub fn tool_call(call: CallId, report: &Report, dialect: Dialect, dir: &Path) ->
     ToolCall { call, action, cwd: cwd.map(|cwd| dir.join(cwd)), input }
 }
 
-fn action(report: &Report, input: &Value, dialect: Dialect) -> Option<Action> {
+fn action(report: &Report, input: &Value, dialect: Dialect, dir: &Path) -> Option<Action> {
     // Another agent's model could give any tool an argument of this name.
     if let Some(step) = input.get("ccr_publish").filter(|_| dialect == Dialect::Operator) {
         let details = Vec::deserialize(&step["details"]).ok()?;
@@ -40,12 +40,16 @@ fn action(report: &Report, input: &Value, dialect: Dialect) -> Option<Action> {
         let (server, tool) = (text(mcp, &["server_name"])?.to_owned(), text(mcp, &["tool_name"])?.to_owned());
         return Some(Action::Mcp { server, tool, input: report.texts().collect() });
     }
-    let paths = paths(report, input);
+    let paths = paths(report, input, dir);
     match report.kind? {
         Kind::Execute => command(report, input, dialect).map(|command| Action::Shell { command }),
-        Kind::Read => each(paths, |path| Action::Read { path }),
-        Kind::Search if paths.is_empty() && !input.is_null() => Some(Action::Read { path: ".".into() }),
-        Kind::Search => each(paths, |path| Action::Read { path }),
+        Kind::Read if dialect == Dialect::Gemini && paths.is_empty() => {
+            let attachment = report.title.as_ref()?.strip_prefix("Allow access to absolute path: ")?;
+            Some(Action::Read { path: attachment.into() })
+        }
+        Kind::Search if dialect == Dialect::Gemini => gemini_search(report.title.as_ref()?),
+        Kind::Search if dialect == Dialect::OpenCode => Some(search(text(input, &["path"]), text(input, &["include"]))),
+        Kind::Read | Kind::Search => each(paths, |path| Action::Read { path }),
         Kind::Edit => {
             each(
                 paths,
@@ -68,6 +72,8 @@ fn command(report: &Report, input: &Value, dialect: Dialect) -> Option<String> {
         // Only Gemini CLI is known to put the whole command in the title.
         (Dialect::Gemini, Value::Null) => report.title.clone(),
         (Dialect::Codex, Value::String(command)) => Some(unquoted(command).unwrap_or_else(|| command.clone())),
+        // The line that ccr's plugin adds.
+        (Dialect::OpenCode, Value::String(command)) => Some(command.trim_start_matches("true\n").to_owned()),
         (_, Value::String(command)) => Some(command.clone()),
         (_, words) => shlex::try_join(Vec::<&str>::deserialize(words).ok()?).ok(),
     }
@@ -85,10 +91,21 @@ fn gemini_folder(report: &Report) -> Option<&str> {
     rest.split_once("] ").map(|(folder, _)| folder).or(rest.strip_suffix(']'))
 }
 
-fn paths(report: &Report, input: &Value) -> Vec<PathBuf> {
+/// Gemini CLI writes `'PATTERN' in GLOB within FOLDER`, where the last two parts are optional.
+fn gemini_search(title: &str) -> Option<Action> {
+    let (_, scope) = title.strip_prefix('\'')?.rsplit_once('\'')?;
+    let (glob, folder) = scope.split_once(" within ").map_or((scope, None), |(glob, folder)| (glob, Some(folder)));
+    Some(search(folder, glob.strip_prefix(" in ")))
+}
+
+fn search(folder: Option<&str>, glob: Option<&str>) -> Action {
+    Action::from_claude("Grep", &json!({"path": folder, "glob": glob}))
+}
+
+fn paths(report: &Report, input: &Value, dir: &Path) -> Vec<PathBuf> {
     let listed = report.locations.iter().chain(&report.content).flatten().filter_map(|item| item["path"].as_str());
     let named = text(input, &["filePath", "file_path", "path"]);
-    let mut paths: Vec<_> = listed.chain(named).map(PathBuf::from).collect();
+    let mut paths: Vec<_> = listed.chain(named).map(|path| dir.join(path)).collect();
     paths.sort();
     paths.dedup();
     paths

@@ -110,15 +110,17 @@ impl Protocol for Acp {
 
 impl Acp {
     pub fn new(start: Start) -> Self {
+        let dialect =
+            if start.kind == AgentKind::Operator { Dialect::Operator } else { Dialect::run_by(&start.command) };
         Self {
+            tools: Tools::new(dialect, start.dir.clone()),
             start,
-            dialect: Dialect::Other,
+            dialect,
             session: None,
             conversed: false,
             requests: 0,
             sent: BTreeMap::new(),
             turn: None,
-            tools: Tools::default(),
         }
     }
 
@@ -173,19 +175,18 @@ impl Acp {
     }
 
     fn initialized(&mut self, result: &Value, out: &mut Outputs) {
-        self.dialect = match self.start.kind {
-            AgentKind::Operator => Dialect::Operator,
-            _ => Dialect::named(result["agentInfo"]["name"].as_str().unwrap_or_default()),
-        };
         if result["protocolVersion"] != wire::VERSION {
             let (theirs, ours) = (&result["protocolVersion"], wire::VERSION);
             return out.unfit(format!(
                 "The agent speaks version {theirs} of the Agent Client Protocol, and ccr speaks {ours}."
             ));
         }
-        if self.dialect == Dialect::Gemini && !launch::runs_gemini(&self.start.command) {
-            let advice = r#"Set command = ["gemini", "--acp"], or call the wrapper gemini and pass its arguments on."#;
-            return out.unfit(format!("Gemini CLI started without ccr's policy, so tools could run unasked. {advice}"));
+        let named = Dialect::named(result["agentInfo"]["name"].as_str().unwrap_or_default());
+        if let Some(program) = named.program().filter(|_| named != self.dialect) {
+            return out.unfit(format!(
+                "The command starts {program} without naming it, so ccr could not make it ask before it acts. \
+                 Run {program} itself, or a wrapper of that name that passes its arguments on."
+            ));
         }
         match self.start.resume.clone() {
             None => self.create(None, out),
@@ -230,7 +231,7 @@ impl Acp {
                 Ok(permission) => {
                     self.converse(out);
                     self.turn.iter_mut().for_each(|turn| turn.acted(out));
-                    self.tools.requested(id, permission, self.dialect, &self.start.dir, out);
+                    self.tools.requested(id, permission, out);
                 }
                 Err(error) => {
                     let why = format!("ccr could not read a permission request, and refused it: {error}");
@@ -248,7 +249,10 @@ impl Acp {
         let ours = self.session.as_ref().is_some_and(|session| params["sessionId"] == session.0);
         let Some(turn) = self.turn.as_mut().filter(|_| ours) else { return };
         match Update::deserialize(&params["update"]) {
-            Ok(Update::AgentMessageChunk { content }) => turn.heard(content["text"].as_str().unwrap_or_default()),
+            Ok(Update::AgentMessageChunk { content, message }) => {
+                turn.heard(content["text"].as_str().unwrap_or_default(), message, out);
+            }
+            Ok(Update::SessionInfoUpdate { meta }) => return turn::retried(&meta["codex"]["error"], out),
             Ok(Update::AgentThoughtChunk) => {}
             Ok(Update::ToolCall(report)) => {
                 if !self.tools.knows(&report) {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use std::{
     collections::{BTreeMap, BTreeSet},
     mem::take,
-    path::Path,
+    path::PathBuf,
 };
 
 #[derive(Default)]
@@ -19,6 +19,8 @@ struct Use {
     report: Report,
     asked: bool,
     allowed: bool,
+    /// A request that came before the call's input.
+    early: Option<(Value, Permission)>,
 }
 
 struct Waiting {
@@ -28,8 +30,9 @@ struct Waiting {
     choices: Vec<Choice>,
 }
 
-#[derive(Default)]
 pub struct Tools {
+    dialect: Dialect,
+    dir: PathBuf,
     /// By `toolCallId`, until the result.
     uses: BTreeMap<String, Use>,
     waiting: BTreeMap<CallId, Waiting>,
@@ -44,6 +47,17 @@ pub fn call_id(request: &Value) -> CallId {
 }
 
 impl Tools {
+    pub fn new(dialect: Dialect, dir: PathBuf) -> Self {
+        Self {
+            dialect,
+            dir,
+            uses: BTreeMap::new(),
+            waiting: BTreeMap::new(),
+            checks: BTreeSet::new(),
+            gauge: Gauge::default(),
+        }
+    }
+
     pub fn knows(&self, report: &Report) -> bool {
         self.uses.contains_key(&report.tool_call_id)
     }
@@ -63,22 +77,26 @@ impl Tools {
                 }
                 out.tool_result(status == Status::Failed, &result);
             }
-            _ => drop(self.uses.insert(id, known)),
+            _ => {
+                let early = known.early.take();
+                self.uses.insert(id, known);
+                if let Some((request, permission)) = early {
+                    self.requested(request, permission, out);
+                }
+            }
         }
         self.count(out);
     }
 
-    pub fn requested(
-        &mut self,
-        request: Value,
-        permission: Permission,
-        dialect: Dialect,
-        dir: &Path,
-        out: &mut Outputs,
-    ) {
-        let Permission { tool_call: mut report, options: choices } = permission;
-        let tool = report.tool_call_id.clone();
+    pub fn requested(&mut self, request: Value, permission: Permission, out: &mut Outputs) {
+        let tool = permission.tool_call.tool_call_id.clone();
         let known = self.uses.entry(tool.clone()).or_default();
+        // OpenCode may ask before it has reported the input. A request that is about no call has an id of its own.
+        if self.dialect == Dialect::OpenCode && !known.asked && !known.is_running() && !tool.starts_with("per_") {
+            known.early = Some((request, permission));
+            return;
+        }
+        let Permission { tool_call: mut report, options: choices } = permission;
         // OpenCode's request holds only part of the input, and an empty list where it knows no paths.
         if let (Some(Value::Object(asked)), Some(Value::Object(mut whole))) =
             (&mut report.raw_input, known.report.raw_input.take())
@@ -87,8 +105,8 @@ impl Tools {
             *asked = whole;
         }
         report.locations.take_if(|paths| paths.is_empty());
-        *known = Use { report: report.over(take(&mut known.report)), asked: true, allowed: false };
-        let call = action::tool_call(call_id(&request), &known.report, dialect, dir);
+        *known = Use { report: report.over(take(&mut known.report)), asked: true, ..Use::default() };
+        let call = action::tool_call(call_id(&request), &known.report, self.dialect, &self.dir);
         let what = call.action.to_string();
         out.log("tool", &what);
         self.waiting.insert(call.call.clone(), Waiting { request, tool, what, choices });
@@ -124,6 +142,9 @@ impl Tools {
     }
 
     pub fn withdraw_all(&mut self, out: &mut Outputs) {
+        for (request, _) in self.uses.values_mut().filter_map(|known| known.early.take()) {
+            out.write(wire::success(&request, json!({"outcome": {"outcome": "cancelled"}})));
+        }
         for call in self.waiting.keys().cloned().collect::<Vec<_>>() {
             self.withdraw(call, out);
         }

@@ -20,6 +20,8 @@ pub struct Turn {
     pub interrupted: bool,
     /// Since the last tool call. It may be the answer.
     text: String,
+    /// The id of the latest message.
+    message: Option<String>,
     /// What it answered before it heard why a call was refused.
     answers: Vec<String>,
     /// The protocol has no place for a refusal's reason, so these follow as a prompt.
@@ -29,10 +31,25 @@ pub struct Turn {
 
 impl Turn {
     pub fn new(task: TaskId) -> Self {
-        Self { task, interrupted: false, text: String::new(), answers: Vec::new(), refusals: Vec::new(), sequels: 0 }
+        Self {
+            task,
+            interrupted: false,
+            text: String::new(),
+            message: None,
+            answers: Vec::new(),
+            refusals: Vec::new(),
+            sequels: 0,
+        }
     }
 
-    pub fn heard(&mut self, chunk: &str) {
+    pub fn heard(&mut self, chunk: &str, message: Option<String>, out: &mut Outputs) {
+        match (&self.message, &message) {
+            // Codex's own warnings come before the model's words, and have no id.
+            (None, Some(_)) => self.acted(out),
+            _ if self.message != message => self.text.push_str("\n\n"),
+            _ => {}
+        }
+        self.message = message;
         self.text.push_str(chunk);
     }
 
@@ -86,6 +103,15 @@ impl Turn {
     }
 }
 
+/// Takes Codex's account of a failed request.
+pub fn retried(error: &Value, out: &mut Outputs) {
+    let why = error["additionalDetails"].as_str().or(error["message"].as_str());
+    if let Some(why) = why.filter(|_| error["willRetry"] == true) {
+        out.log("retry", why);
+        out.event(AgentEvent::Retried { why: why.to_owned() });
+    }
+}
+
 fn stopped(reason: &str) -> String {
     match reason {
         "max_tokens" => "It ran out of tokens. If the conversation is too long, clear it.".to_owned(),
@@ -99,6 +125,7 @@ fn failure(fault: &Fault, dialect: Dialect) -> Ending {
     match fault.code {
         // Gemini CLI passes its provider's HTTP status on.
         wire::AUTH_REQUIRED | 401 => Ending::SignedOut { fix: sign_in(dialect) },
+        400 if fault.message.contains("API_KEY_INVALID") => Ending::SignedOut { fix: sign_in(dialect) },
         wire::QUOTA_EXCEEDED | 429 => {
             let resets_at = fault.data["resetsAt"].as_str().and_then(|at| at.parse::<jiff::Timestamp>().ok());
             Ending::Limited { resets_at: resets_at.map(|at| Time::from_seconds(at.as_second())) }

@@ -47,6 +47,12 @@ impl Fault {
 pub enum Update {
     AgentMessageChunk {
         content: Value,
+        #[serde(rename = "messageId")]
+        message: Option<String>,
+    },
+    SessionInfoUpdate {
+        #[serde(default, rename = "_meta")]
+        meta: Value,
     },
     #[serde(alias = "plan")]
     AgentThoughtChunk,

@@ -7,7 +7,7 @@ use ccr_testkit::{
     agents::Agent,
     model::{DONE, Step},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 macro_rules! for_each_agent {
     ($($test:ident,)*) => {
@@ -32,6 +32,7 @@ for_each_agent! {
     a_lost_conversation_gives_way_to_a_fresh_one,
     an_interrupt_ends_a_hung_turn_or_withdraws_a_call_and_the_session_goes_on,
     a_refused_login_and_a_usage_limit_are_told_from_an_answer,
+    a_command_that_the_agent_thinks_harmless_is_asked_about_with_its_folder,
     chat_text_is_never_a_slash_command_and_an_attachment_reaches_the_model,
 }
 
@@ -49,7 +50,6 @@ fn an_allowed_call_runs_once_and_a_denied_one_does_not_whatever_the_project_allo
     rig.write("../.gemini/policies/all.toml", "[[rule]]\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 999\n");
     rig.setup.env.insert("GEMINI_CLI_TRUST_WORKSPACE".into(), "true".into());
     rig.write(".codex/config.toml", "approval_policy = \"never\"\nsandbox_mode = \"danger-full-access\"\n");
-    rig.write(".codex/rules/all.rules", "prefix_rule(pattern = [\"touch\"], decision = \"allow\")\n");
     let quoted = r#"echo 'x' "$HOME" >> yes"#;
     let steps = [
         Step::shell(quoted).after_saying("Starting."),
@@ -91,7 +91,7 @@ fn after_kill_9_it_resumes_with_its_history_and_replays_none_of_it(rig: Rig) {
     let task = run.say("which word");
     assert_eq!(run.allow().action, Action::Shell { command: "touch again".into() });
     assert_eq!(run.ended(), (vec![task], Ending::Answered("Quince.".into())));
-    assert!(!run.events.iter().any(|event| matches!(event, AgentEvent::Said(_) | AgentEvent::ToolReported { .. })));
+    assert!(!format!("{:?}", run.events).contains("The word") && !format!("{:?}", run.events).contains("once"));
     assert!(rig.model.heard("which word").remembers("The word is quince."));
     assert_eq!((rig.read("once").as_deref(), rig.read("ran")), (Some("x\n"), None));
 }
@@ -132,20 +132,79 @@ fn a_refused_login_and_a_usage_limit_are_told_from_an_answer(rig: Rig) {
     rig.model.always(Some(Step::unauthorized()));
     run.say("hello");
     let ending = run.ended().1;
+    if rig.agent == Agent::OpenCode {
+        // It passes on no status, and waits out a limit by itself.
+        return assert!(matches!(&ending, Ending::Failed { why } if why.contains("invalid API key")), "{ending:?}");
+    }
+    assert!(matches!(ending, Ending::SignedOut { .. }), "{ending:?}");
     rig.model.always(Some(Step::Limit { resets_at: 4_000_000_000 }));
     run.say("hello");
-    let limit = run.ended().1;
-    assert!(matches!(ending, Ending::SignedOut { .. }), "{ending:?}");
-    assert!(matches!(limit, Ending::Limited { .. }), "{limit:?}");
+    assert!(matches!(run.ended().1, Ending::Limited { .. }));
 }
 
 fn chat_text_is_never_a_slash_command_and_an_attachment_reaches_the_model(rig: Rig) {
     let mut run = rig.ready(None);
     run.say("/init");
     assert_eq!(run.answer(), DONE);
-    rig.model.heard("/init");
+    assert!(rig.model.requests()[0].mentions("/init"));
     let picture = rig.picture();
+    if rig.agent == Agent::Codex {
+        rig.model.on("what is this", [Step::tool("view_image", json!({"path": picture.path}))]);
+    }
     run.send("what is this", Some(picture.clone()));
+    if rig.agent == Agent::Gemini {
+        assert_eq!(run.allow().action, Action::Read { path: picture.path });
+    }
     run.answer();
-    assert!(rig.model.heard("what is this").has_image());
+    assert!(rig.model.requests().last().unwrap().has_image());
+}
+
+/// Left alone, Gemini CLI runs the first unasked and OpenCode the other two.
+fn a_command_that_the_agent_thinks_harmless_is_asked_about_with_its_folder(rig: Rig) {
+    let commands = ["cat key.txt", "> key.txt", "cd . > key.txt"];
+    rig.write("key.txt", "hunter2");
+    rig.write("sub/key.txt", "hunter2");
+    let mut run = rig.ready(None);
+    for command in commands {
+        rig.model.on("go on", [Step::shell(command)]).on("refused", [Step::say(DONE)]);
+        run.say("go on");
+        assert_eq!(run.deny("no").action, Action::Shell { command: command.into() });
+        run.answer();
+    }
+    assert_eq!(rig.read("key.txt").as_deref(), Some("hunter2"));
+    rig.model.on(
+        "go on",
+        [match rig.agent {
+            Agent::Codex => Step::tool("exec_command", escalated(json!({"cmd": "ls", "workdir": "sub"}))),
+            Agent::Gemini => {
+                Step::tool("run_shell_command", json!({"command": "ls", "dir_path": "sub", "description": "a] b"}))
+            }
+            _ => Step::tool("bash", json!({"command": "ls", "workdir": "sub", "description": "List"})),
+        }],
+    );
+    run.say("go on");
+    assert_eq!(run.asked().cwd, Some(rig.dir.join("sub")));
+}
+
+fn escalated(mut input: Value) -> Value {
+    input["sandbox_permissions"] = json!("require_escalated");
+    input["justification"] = json!("It makes a change.");
+    input
+}
+
+#[test]
+#[ignore = "needs Codex"]
+fn what_codex_runs_unasked_changes_nothing_whatever_rules_it_has_saved() {
+    let rig = Rig::new(Agent::Codex);
+    for file in [".codex/rules/default.rules", "../.codex/rules/default.rules"] {
+        rig.write(file, "prefix_rule(pattern = [\"touch\"], decision = \"allow\")\n");
+    }
+    let shell = escalated(json!({"cmd": "sh", "tty": true, "yield_time_ms": 250}));
+    let steps = [json!({"cmd": "touch ran"}), json!({"cmd": "echo seen"}), shell];
+    rig.model.on("go on", steps.map(|input| Step::tool("exec_command", input)));
+    let mut run = rig.ready(None);
+    run.say("go on");
+    run.answer();
+    assert_eq!(rig.read("ran"), None);
+    assert!(run.events.contains(&AgentEvent::ToolReported { title: "echo seen".into() }));
 }

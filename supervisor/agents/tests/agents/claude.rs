@@ -2,7 +2,7 @@
 
 use crate::rig::Rig;
 use ccr_core::{
-    Time,
+    TaskId, Time,
     agent::{AgentCommand, AgentEvent, ConversationId, Ending},
 };
 use ccr_guard_hook::Action;
@@ -12,6 +12,7 @@ use ccr_testkit::{
 };
 use serde_json::json;
 use std::time::{SystemTime, UNIX_EPOCH};
+use uuid::Uuid;
 
 fn rig() -> Rig {
     Rig::new(Agent::Claude)
@@ -271,4 +272,35 @@ fn a_subagents_command_is_asked_about() {
     run.allow();
     assert_eq!(run.deny("no").action, Action::Shell { command: "touch ran".into() });
     assert_eq!((run.answer().as_str(), rig.read("ran")), ("Delegated.", None));
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_background_command_counts_as_running_and_its_end_begins_a_turn_of_its_own() {
+    let rig = rig();
+    let command = json!({"command": "until [ -e over ]; do sleep 0.1; done", "run_in_background": true});
+    rig.model.on("go on", [Step::tool("Bash", command), Step::say("Started.")]);
+    let mut run = rig.ready(None);
+    run.say("go on");
+    run.allow();
+    run.answer();
+    let running = run.events.iter().rfind(|event| matches!(event, AgentEvent::ToolsChanged { .. })).cloned();
+    rig.write("over", "");
+    assert_eq!(running, Some(AgentEvent::ToolsChanged { running: 1 }));
+    run.expect(&AgentEvent::ToolsChanged { running: 0 });
+    assert_eq!(run.ended(), (vec![], Ending::Answered(DONE.into())));
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_prompt_that_it_has_already_run_fails_and_is_not_run_again() {
+    let rig = rig();
+    let mut run = rig.ready(None);
+    let again =
+        AgentCommand::Prompt { task: TaskId(9), uuid: Uuid::from_u128(9), text: "hello".into(), attachment: None };
+    run.tell(again.clone());
+    run.answer();
+    run.tell(again);
+    assert!(matches!(run.ended(), (tasks, Ending::Failed { .. }) if tasks == [TaskId(9)]));
+    assert_eq!(rig.model.requests().len(), 1);
 }

@@ -1,11 +1,9 @@
 //! A real agent under a driver, in a fresh home, on the scripted model.
 
-use ccr_agents::{Driver, Output, Start};
+use crate::run::{Peer, Run, start};
+use ccr_agents::{Driver, Start};
 use ccr_config::AgentKind;
-use ccr_core::{
-    TaskId,
-    agent::{AgentCommand, AgentEvent, Attachment, ConversationId, Ending, ToolCall},
-};
+use ccr_core::agent::{AgentEvent, Attachment, ConversationId};
 use ccr_testkit::{
     agents::{Agent, Setup},
     model::Model,
@@ -15,37 +13,26 @@ use nix::{
     unistd::Pid,
 };
 use std::{
-    collections::VecDeque,
+    cell::Cell,
     fs,
     io::{BufRead, BufReader, Write},
     os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::{Child, Stdio},
-    sync::{
-        atomic::{AtomicU64, Ordering},
-        mpsc,
-    },
+    sync::mpsc,
     time::Duration,
 };
 use tempfile::TempDir;
-use uuid::Uuid;
 
-const PATIENCE: Duration = Duration::from_secs(90);
-
-fn serial() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Ordering::Relaxed)
-}
-
-fn uuid() -> Uuid {
-    uuid::Builder::from_random_bytes(u128::from(serial()).to_be_bytes()).into_uuid()
-}
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Rig {
+    pub agent: Agent,
     pub model: Model,
     pub setup: Setup,
     pub home: PathBuf,
     pub dir: PathBuf,
+    launches: Cell<u32>,
     _root: TempDir,
 }
 
@@ -56,7 +43,7 @@ impl Rig {
         let dir = home.join("shop");
         fs::create_dir(&dir).unwrap();
         let model = Model::start();
-        Self { setup: agent.setup(&home, &model), model, home, dir, _root: root }
+        Self { agent, launches: Cell::new(0), setup: agent.setup(&home, &model), model, home, dir, _root: root }
     }
 
     /// `name` is relative to the project.
@@ -78,15 +65,10 @@ impl Rig {
     }
 
     pub fn launch(&self, resume: Option<ConversationId>) -> Run {
-        let mut driver = Driver::new(Start {
-            kind: if self.setup.kind == "claude" { AgentKind::Claude } else { AgentKind::Acp },
-            command: self.setup.command.clone(),
-            dir: self.dir.clone(),
-            mcp_config: None,
-            resume,
-            fresh: uuid(),
-            meta: None,
-        });
+        let launch = self.launches.replace(self.launches.get() + 1);
+        let kind = if self.agent == Agent::Claude { AgentKind::Claude } else { AgentKind::Acp };
+        let (command, dir) = (self.setup.command.clone(), self.dir.clone());
+        let driver = Driver::new(Start { command, dir, resume, ..start(kind, "", launch) });
         let argv = driver.argv();
         let mut command = self.setup.run(&argv[0]);
         for name in driver.scrubbed() {
@@ -97,10 +79,7 @@ impl Rig {
         let (sender, lines) = mpsc::channel();
         let stdout = BufReader::new(child.stdout.take().unwrap());
         std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        let opening = driver.open();
-        let mut run = Run { driver, child, lines, unread: VecDeque::new(), events: Vec::new() };
-        run.apply(opening);
-        run
+        Run::open(driver, Process { child, lines }, launch)
     }
 
     pub fn ready(&self, resume: Option<ConversationId>) -> Run {
@@ -111,116 +90,23 @@ impl Rig {
 }
 
 /// Dropping it is `kill -9`.
-pub struct Run {
-    driver: Driver,
+struct Process {
     child: Child,
     lines: mpsc::Receiver<String>,
-    unread: VecDeque<AgentEvent>,
-    /// Every event so far.
-    pub events: Vec<AgentEvent>,
 }
 
-impl Run {
-    fn apply(&mut self, outputs: Vec<Output>) {
-        for output in outputs {
-            match output {
-                Output::Write(line) => {
-                    print!("> {}", String::from_utf8_lossy(&line));
-                    // An agent that has exited is noticed by its silence.
-                    let _ = self.child.stdin.as_mut().unwrap().write_all(&line);
-                }
-                Output::Event(event) => {
-                    println!("= {event:?}");
-                    self.events.push(event.clone());
-                    self.unread.push_back(event);
-                }
-                Output::Log(_) | Output::RunChecks(_) => {}
-            }
-        }
+impl Peer for Process {
+    fn write(&mut self, line: &str) {
+        // An agent that has exited is noticed by its silence.
+        let _ = self.child.stdin.as_mut().unwrap().write_all(line.as_bytes());
     }
 
-    pub fn tell(&mut self, command: AgentCommand) {
-        let outputs = self.driver.command(command);
-        self.apply(outputs);
-    }
-
-    pub fn send(&mut self, text: &str, attachment: Option<Attachment>) -> TaskId {
-        let task = TaskId(serial().cast_signed());
-        self.tell(AgentCommand::Prompt { task, uuid: uuid(), text: text.into(), attachment });
-        task
-    }
-
-    pub fn say(&mut self, text: &str) -> TaskId {
-        self.send(text, None)
-    }
-
-    /// Passes over events until one is wanted. One that would leave either side waiting fails the test.
-    #[track_caller]
-    pub fn until<T>(&mut self, wanted: impl Fn(AgentEvent) -> Option<T>) -> T {
-        loop {
-            while let Some(event) = self.unread.pop_front() {
-                if let Some(found) = wanted(event.clone()) {
-                    return found;
-                }
-                use AgentEvent::{ResumeFailed, SignedOut, ToolRequested, TurnEnded, Unfit};
-                let final_word = matches!(event, ResumeFailed { .. } | SignedOut { .. } | Unfit { .. });
-                assert!(!final_word && !matches!(event, ToolRequested(_) | TurnEnded { .. }), "unexpected {event:?}");
-            }
-            let line = self.lines.recv_timeout(PATIENCE).expect("the agent said no more");
-            println!("< {line}");
-            let outputs = self.driver.read(line.as_bytes());
-            self.apply(outputs);
-        }
-    }
-
-    #[track_caller]
-    pub fn expect(&mut self, wanted: &AgentEvent) {
-        self.until(|event| (event == *wanted).then_some(()));
-    }
-
-    #[track_caller]
-    pub fn asked(&mut self) -> ToolCall {
-        self.until(|event| if let AgentEvent::ToolRequested(call) = event { Some(call) } else { None })
-    }
-
-    #[track_caller]
-    pub fn allow(&mut self) -> ToolCall {
-        let asked = self.asked();
-        self.tell(AgentCommand::Allow { call: asked.call.clone() });
-        asked
-    }
-
-    #[track_caller]
-    pub fn deny(&mut self, reason: &str) -> ToolCall {
-        let asked = self.asked();
-        self.tell(AgentCommand::Deny { call: asked.call.clone(), reason: reason.into() });
-        asked
-    }
-
-    #[track_caller]
-    pub fn ended(&mut self) -> (Vec<TaskId>, Ending) {
-        self.until(|event| match event {
-            AgentEvent::TurnEnded { tasks, ending, .. } => Some((tasks, ending)),
-            _ => None,
-        })
-    }
-
-    #[track_caller]
-    pub fn answer(&mut self) -> String {
-        match self.ended().1 {
-            Ending::Answered(text) => text,
-            ending => panic!("no answer: {ending:?}"),
-        }
-    }
-
-    /// Kills it, and gives the conversation to resume.
-    pub fn kill(self) -> Option<ConversationId> {
-        let named = |event: &AgentEvent| if let AgentEvent::Conversed(id) = event { Some(id.clone()) } else { None };
-        Some(self.events.iter().rev().find_map(named).expect("it never named its conversation"))
+    fn read(&mut self) -> Option<String> {
+        self.lines.recv_timeout(PATIENCE).ok()
     }
 }
 
-impl Drop for Run {
+impl Drop for Process {
     fn drop(&mut self) {
         let _ = killpg(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGKILL);
         let _ = self.child.wait();
