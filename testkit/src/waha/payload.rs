@@ -80,7 +80,9 @@ pub fn write(engine: Engine, post: &Post, by_api: bool) -> Option<Value> {
         Some(AttachmentKind::File(name)) => ("documentMessage", Some(name)),
     };
     let message = json!({
-        kind: { "mimetype": mime, "fileName": name, "fileLength": size, "contextInfo": { "isForwarded": post.forwarded } },
+        kind: {
+            "mimetype": mime, "fileName": name, "fileLength": size, "contextInfo": { "isForwarded": post.forwarded },
+        },
         "messageContextInfo": { "botMetadata": (post.route == Route::ToBot).then(|| json!({})) },
     });
     let alternative = (!from_me).then(|| format!("{author}@s.whatsapp.net"));
@@ -91,7 +93,8 @@ pub fn write(engine: Engine, post: &Post, by_api: bool) -> Option<Value> {
         }
         Engine::Noweb => json!({ "key": { "remoteJidAlt": alternative }, "message": message }),
         Engine::Webjs => json!({
-            "isForwarded": post.forwarded, "quotedStanzaID": post.quotes, "mimetype": mime, "filename": name, "size": size,
+            "isForwarded": post.forwarded, "quotedStanzaID": post.quotes,
+            "mimetype": mime, "filename": name, "size": size,
         }),
     };
     payload["body"] = json!(text);
