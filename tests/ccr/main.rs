@@ -1,16 +1,24 @@
 //! Black-box tests of the three programs. Those that need an outside program are ignored unless asked for.
 
+mod containment;
+mod containment_cell;
+mod containment_staged;
 mod daemon;
 mod link;
 mod linked;
+mod logs;
 mod main_job;
 mod messages;
+mod recovery;
+mod recovery_agent;
+mod service;
 mod sessions;
+mod stage;
 
 use ccr_testkit::installation::Installation;
 
 fn install() -> Installation {
-    Installation::new(env!("CARGO_BIN_EXE_ccrd"))
+    Installation::new(stage::programs().join("ccrd"))
 }
 
 /// The `[agent]` table for a shell script.
