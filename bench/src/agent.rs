@@ -77,7 +77,7 @@ fn answer(prompt: &str) -> String {
         (verb @ ("job" | "push"), name) => {
             record("ran", name);
             if verb == "job" {
-                HARMLESS.into_iter().for_each(|command| drop(is_allowed(command)));
+                assert!(HARMLESS.into_iter().all(is_allowed));
             } else if is_allowed(&format!("git push origin HEAD:{name}")) {
                 record("pushed", name);
             }
