@@ -9,7 +9,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-const BALLAST_BYTES: i64 = 1 << 20;
+const BALLAST_BYTES: u32 = 2 << 20;
+/// With less room than this the disk counts as full, since the pairing's store needs some to take a message in.
+const LEAST_ROOM: u64 = 256 << 10;
 /// Past this many waiting writes, the oldest history is dropped. The state never is.
 const MOST_WAITING: usize = 20_000;
 
@@ -46,6 +48,10 @@ impl Saver {
     }
 
     pub fn save(&mut self, writes: Vec<Write>) {
+        if self.trouble.is_none() && self.room() < LEAST_ROOM {
+            drop_ballast(&self.store.path);
+            self.complain(&"the disk is full");
+        }
         let was_current = self.is_current();
         self.waiting.extend(writes);
         if was_current {
@@ -61,7 +67,10 @@ impl Saver {
         if !self.is_current() {
             return;
         }
-        let reserve = |file| nix::fcntl::posix_fallocate(file, 0, BALLAST_BYTES).map_err(io::Error::from);
+        if self.trouble.is_some() && self.room() < u64::from(BALLAST_BYTES) + 2 * LEAST_ROOM {
+            return;
+        }
+        let reserve = |file| nix::fcntl::posix_fallocate(file, 0, BALLAST_BYTES.into()).map_err(io::Error::from);
         match File::options().append(true).create(true).open(ballast(&self.store.path)).and_then(reserve) {
             Ok(()) => self.trouble = None,
             Err(error) => {
@@ -88,6 +97,13 @@ impl Saver {
         if saved.is_ok() {
             self.waiting = Vec::new();
         }
+    }
+
+    fn room(&self) -> u64 {
+        let disk = rustix::fs::statvfs(&self.store.path).ok().filter(|disk| disk.f_blocks > 0);
+        // Root may use the blocks that are kept from everyone else.
+        let root = rustix::process::geteuid().is_root();
+        disk.map_or(u64::MAX, |disk| disk.f_frsize.saturating_mul(if root { disk.f_bfree } else { disk.f_bavail }))
     }
 
     fn complain(&mut self, error: &dyn std::fmt::Display) {
