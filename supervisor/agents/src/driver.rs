@@ -81,7 +81,7 @@ impl Driver {
         Outputs::collect(|out| self.protocol.command(command, out))
     }
 
-    /// Answers `Output::RunChecks`.
+    /// Answers `Output::RunChecks` with `{"checks": [{"command", "passed", "output"}]}`.
     pub fn checked(&mut self, call: CallId, checks: Value) -> Vec<Output> {
         Outputs::collect(|out| self.protocol.checked(call, checks, out))
     }

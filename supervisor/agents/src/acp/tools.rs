@@ -157,8 +157,7 @@ impl Tools {
 
     pub fn checked(&mut self, call: &CallId, checks: Value, out: &mut Outputs) {
         if let (true, Ok(request)) = (self.checks.remove(call), call.0.parse()) {
-            let answer = if checks.is_array() { json!({"checks": checks}) } else { checks };
-            out.write(wire::success(&request, answer));
+            out.write(wire::success(&request, checks));
         }
     }
 

@@ -2,5 +2,7 @@
 
 mod acp;
 mod claude;
+mod odd;
+mod recorded;
 mod rig;
 mod run;
