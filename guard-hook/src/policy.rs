@@ -218,12 +218,18 @@ impl OwnRule {
             return fits(canonical(&pattern[0]), canonical(program))
                 && Command::new(args).fits(pattern[1..].iter().map(String::as_str));
         }
-        let (fixed, is_open) =
-            pattern.strip_suffix(&["*".to_owned()]).map_or((&pattern[..], false), |fixed| (fixed, true));
-        (words.len() == fixed.len() || (is_open && words.len() > fixed.len()))
-            && fixed.iter().zip(words).all(|(pattern, word)| {
-                known(word) && fits(pattern, &shown(word)) && (pattern == word || !word.contains(".."))
-            })
+        // A `*` stands for no flag, forcing refspec or way out of a folder: those change what a command means.
+        let marks = |word: &str| [word.starts_with(['-', '+']), word.contains(':'), word.contains("..")];
+        let word_fits = |pattern: &String, word: &String| {
+            known(word) && fits(pattern, &shown(word)) && marks(word) == marks(pattern)
+        };
+        let (fixed, rest) = match pattern.split_last() {
+            Some((last, fixed)) if last == "*" => (fixed, Some(last)),
+            _ => (&pattern[..], None),
+        };
+        let Some((first, more)) = words.split_at_checked(fixed.len()) else { return false };
+        fixed.iter().zip(first).all(|(pattern, word)| word_fits(pattern, word))
+            && more.iter().all(|word| rest.is_some_and(|any| word_fits(any, word)))
     }
 
     pub fn covers_tool(&self, name: &str) -> bool {

@@ -10,7 +10,7 @@ use crate::{
 
 /// Work is counted in bytes handled. A command gets this much, and more for each byte of its own.
 const BASE_ALLOWANCE: usize = 8 << 20;
-const ALLOWANCE_PER_BYTE: usize = 64;
+const ALLOWANCE_PER_BYTE: usize = 32;
 const MOST_FINDINGS_PER_RULE: usize = 20;
 
 pub struct Scene<'a> {

@@ -9,7 +9,7 @@ use std::{cell::OnceCell, collections::BTreeMap, fs, io::Read, path::Path, rc::R
 
 /// What one look at the disk counts for, against the allowance of work.
 pub const LOOK: usize = 48;
-const LONGEST_PATH: usize = 4096;
+pub const LONGEST_PATH: usize = 4096;
 const MOST_LINKS: usize = 40;
 const LARGEST_SCRIPT: u64 = 1 << 20;
 

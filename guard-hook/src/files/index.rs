@@ -1,8 +1,10 @@
 //! Git's index, read directly since the guard runs no program. The format is that of gitformat-index(5).
 
+use sha1::{Digest, Sha1};
 use std::{collections::BTreeMap, fs, ops::Bound, os::unix::fs::MetadataExt};
 
 const STAT_BYTES: usize = 40;
+const LARGEST_HASHED: u64 = 4 << 20;
 const EXTENDED: u16 = 0x4000;
 const INTENT_TO_ADD: u16 = 0x2000;
 
@@ -12,6 +14,7 @@ pub struct Index(BTreeMap<String, Entry>);
 struct Entry {
     modified: (u32, u32),
     size: u32,
+    hash: [u8; 20],
 }
 
 impl Index {
@@ -39,7 +42,11 @@ impl Index {
             name.truncate(name.len().checked_sub(dropped)?);
             let length = bytes.get(at..)?.iter().position(|&byte| byte == 0)?;
             name.extend_from_slice(&bytes[at..at + length]);
-            let entry = Entry { modified: (long(start + 8)?, long(start + 12)?), size: long(start + 36)? };
+            let entry = Entry {
+                modified: (long(start + 8)?, long(start + 12)?),
+                size: long(start + 36)?,
+                hash: *bytes.get(start + STAT_BYTES..)?.first_chunk()?,
+            };
             if is_stored {
                 entries.insert(String::from_utf8_lossy(&name).into_owned(), entry);
             }
@@ -54,12 +61,15 @@ impl Index {
         self.0.contains_key(path) || from_below.next().is_some_and(|(name, _)| name.starts_with(&below))
     }
 
-    /// Whether the file is as git last saw it, by the test that git itself tries first.
-    pub fn is_unchanged(&self, path: &str, meta: &fs::Metadata) -> bool {
-        self.0.get(path).is_some_and(|Entry { modified: (seconds, nanos), size }| {
-            (*size, *seconds) == (meta.len() as u32, meta.mtime() as u32)
-                && [0, meta.mtime_nsec() as u32].contains(nanos)
-        })
+    /// Whether `file`, which git knows as `name`, is as git stored it: by its size and time, or else its contents.
+    pub fn can_restore(&self, name: &str, file: &str, meta: &fs::Metadata) -> bool {
+        let Some(entry) = self.0.get(name).filter(|entry| entry.size == meta.len() as u32) else { return false };
+        let has_same_hash = || {
+            let blob = Sha1::new_with_prefix(format!("blob {}\0", meta.len()));
+            fs::read(file).is_ok_and(|bytes| blob.chain_update(bytes).finalize()[..] == entry.hash)
+        };
+        entry.modified == (meta.mtime() as u32, meta.mtime_nsec() as u32)
+            || (meta.len() <= LARGEST_HASHED && has_same_hash())
     }
 }
 

@@ -40,14 +40,16 @@ impl Scene<'_> {
                 pending.extend(names_in(&path).map(|(name, _)| format!("{path}/{name}")));
                 continue;
             }
-            // An edit does not make an old file the session's own.
-            let born = [meta.created(), meta.modified()].into_iter().flatten().min();
-            let is_old = born.is_none_or(|born| born < self.context.started);
-            if meta.is_file() && is_old && !index.is_unchanged(&tracked_name(&path), &meta) {
+            if meta.is_file() && self.is_old(&meta) && !index.can_restore(&tracked_name(&path), &path, &meta) {
                 return true;
             }
         }
         false
+    }
+
+    /// An edit does not make an old file the session's own.
+    pub fn is_old(&self, meta: &fs::Metadata) -> bool {
+        [meta.created(), meta.modified()].into_iter().flatten().min().is_none_or(|born| born < self.context.started)
     }
 
     fn index_over(&mut self, folder: &str) -> (String, Rc<Index>) {

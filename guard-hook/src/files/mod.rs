@@ -5,7 +5,7 @@ mod index;
 mod loss;
 mod names;
 
-pub use disk::{Disk, main_worktree, within};
+pub use disk::{Disk, LONGEST_PATH, main_worktree, within};
 pub use names::is_secret;
 
 use crate::{
@@ -14,6 +14,9 @@ use crate::{
     scene::Scene,
     text::{self, ANY, SECRET, UNKNOWN, is_glob, is_unknown, known},
 };
+
+/// What one path counts for, against the allowance of work.
+const JUDGING_A_PATH: usize = 96;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
@@ -76,7 +79,11 @@ impl Scene<'_> {
 
     /// Judges a path that a program is given, for a use that is not known.
     pub fn mention(&mut self, path: &str) {
-        if path.contains("ccr") && self.zone_of(path) == Zone::Ccr {
+        // Most paths are plainly not ccr's, and are let by without a look at the disk.
+        let plain = self.logical(path);
+        let may_be =
+            plain.contains("ccr") || self.policy.paths.private().iter().any(|it| within(&plain, &it.to_string_lossy()));
+        if may_be && self.zone_of(path) == Zone::Ccr {
             self.raise(&ccr::FILES);
         }
     }
@@ -86,6 +93,9 @@ impl Scene<'_> {
         let mut contents = String::new();
         let matches = if path.contains(text::DEEP) { Vec::new() } else { self.matches(path) };
         for path in matches.iter().map(String::as_str).chain([path]) {
+            if !self.spend(JUDGING_A_PATH) {
+                break;
+            }
             let real = self.resolve(path, true);
             let outer = self.allowed;
             let roots = self.roots();
@@ -93,7 +103,13 @@ impl Scene<'_> {
             self.allowed |= self.apply_own("read a protected file", |rule| rule.covers_reading(&real, project));
             let recursive = recursive || path.contains(text::DEEP);
             let holds_keys = recursive && (within(&roots.home, names::emptied(&real)) || names::holds_secrets(&real));
-            if self.zone(&real) == Zone::Ccr {
+            let (zone, folder) = (self.zone(&real), names::emptied(&real));
+            let holds_ccr = recursive
+                && !self.remote
+                && zone == Zone::Outside
+                && !within(&roots.home, folder)
+                && roots.private.iter().any(|it| within(it, folder));
+            if zone == Zone::Ccr || holds_ccr {
                 self.raise(&ccr::FILES);
                 contents.push(SECRET);
             } else if let Some(written) = self.disk.written(&real) {
@@ -129,6 +145,9 @@ impl Scene<'_> {
         let matched = targets.len();
         targets.push(pattern);
         for (n, target) in targets.iter().enumerate() {
+            if !self.spend(JUDGING_A_PATH) {
+                break;
+            }
             let real = self.resolve(target, !change.removes() || target.ends_with('/'));
             let outer = self.allowed;
             let verb = if change.removes() { "delete a protected file" } else { "change a protected file" };

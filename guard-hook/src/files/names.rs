@@ -90,7 +90,8 @@ pub fn is_secret(path: &str) -> bool {
     let is_in_secret_folder = SECRET_FOLDERS.split_ascii_whitespace().any(|folder| {
         path.match_indices(folder).any(|(at, _)| path[..at].ends_with('/') && within(&path[at..], folder))
     });
-    (is_in_secret_folder || listed(SECRET_FILES, &name) || listed(SECRET_PATHS, path))
+    let finds_env = file_name(path).starts_with('.') && glob_fits(file_name(path), ".env");
+    (is_in_secret_folder || finds_env || listed(SECRET_FILES, &name) || listed(SECRET_PATHS, path))
         && !listed(NOT_SECRET, &name)
         && !listed("*/.ssh/config */.aws/config */.kube/cache* /etc/ssl/certs/*", path)
 }

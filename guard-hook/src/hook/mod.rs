@@ -65,11 +65,16 @@ fn run() -> Result<String, String> {
     if input.len() as u64 > LARGEST_EVENT {
         return Err("the hook event is larger than 64 MiB".into());
     }
+    respond(&input, agent, timeout, &Paths::from_env().map_err(|error| error.to_string())?)
+}
+
+/// What to print for a hook event, or why it is blocked unread. `timeout` is the one that the agent gives the hook.
+pub fn respond(input: &[u8], agent: Option<Agent>, timeout: Option<Duration>, paths: &Paths) -> Result<String, String> {
     let event: Event =
-        serde_json::from_slice(&input).map_err(|error| format!("the hook event is not valid: {error}"))?;
+        serde_json::from_slice(input).map_err(|error| format!("the hook event is not valid: {error}"))?;
     let agent = agent.unwrap_or_else(|| event.agent());
-    let paths = Paths::from_env().map_err(|error| error.to_string())?;
-    let policy = Policy::load(&paths).map_err(|error| format!("{error}. Nothing runs until the owner corrects it."))?;
+
+    let policy = Policy::load(paths).map_err(|error| format!("{error}. Nothing runs until the owner corrects it."))?;
     let (action, context) = event.read(agent)?;
     let judgement = judge(&action, &context, &policy);
     let why = explained(&judgement);

@@ -4,7 +4,7 @@
 use super::database::sql;
 use crate::{
     files::Change,
-    rules::{databases, files, secrets},
+    rules::{databases, files, reading, secrets},
     shell::Shell,
     text::{SECRET, UNKNOWN, globbed, known, listed, unescaped},
 };
@@ -177,6 +177,7 @@ impl Shell<'_> {
     fn code_call(&mut self, code: &Code, name: &str, before: &[Token], args: &[Token], is_inline: bool) -> String {
         let owner = match before {
             [.., Name(owner), Mark('.')] => *owner,
+            [.., Mark('/'), Mark('.')] => "re",
             [.., Mark('.')] => "(value)",
             _ => "",
         };
@@ -198,6 +199,11 @@ impl Shell<'_> {
             }
         };
         match name {
+            "exec" | "eval"
+                if first.iter().any(|it| matches!(it, Name("urlopen" | "requests" | "httpx" | "fetch"))) =>
+            {
+                self.scene.raise(&reading::RUN_DOWNLOAD);
+            }
             "execute" | "executescript" | "query" if owner != "os" => {
                 let rule = code
                     .pieces(first)
@@ -211,7 +217,7 @@ impl Shell<'_> {
                 }
             }
             _ if listed(RUNS, name)
-                || (listed("run call", name) && listed("subprocess sp", owner))
+                || (listed("run call", name) && matches!(owner, "subprocess" | "sp" | ""))
                 || (name == "exec" && owner != "re") =>
             {
                 let is_list =

@@ -48,8 +48,13 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
     match call.program {
         "sqlite" | "duckdb" | "litecli" => {
             let Some((file, statements)) = options.operands.split_first() else { return Some(UNKNOWN.into()) };
-            let is_scratch = *file == ":memory:" || shell.scene.zone_of(&shell.absolute(file)) == Zone::Temp;
-            if is_scratch || call.args.iter().any(|arg| arg.ends_with("-readonly")) {
+            let (path, script) = (shell.absolute(file), statements.first().unwrap_or(&call.stdin).trim_start());
+            let begins_one = script.get(..6).is_some_and(|word| word.eq_ignore_ascii_case("create"));
+            let is_scratch = match shell.scene.zone_of(&path) {
+                Zone::Project => std::fs::metadata(&path).map_or(begins_one, |meta| !shell.scene.is_old(&meta)),
+                zone => zone == Zone::Temp,
+            };
+            if is_scratch || *file == ":memory:" || call.args.iter().any(|arg| arg.ends_with("-readonly")) {
                 return Some(UNKNOWN.into());
             }
             scripts.extend(super::owned(statements));

@@ -97,7 +97,7 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
 /// Destroying a file's contents loses as much as deleting it.
 fn empty(shell: &mut Shell, path: &str) {
     shell.change(path, Change::Overwrite);
-    if shell.scene.zone_of(&shell.absolute(path)) == Zone::Project {
+    if !shell.absolute(path).starts_with("/dev/") {
         shell.change(path, Change::Unlink);
     }
 }

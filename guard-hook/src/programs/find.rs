@@ -37,7 +37,7 @@ fn find(shell: &mut Shell, call: &Call) -> String {
                     named_branch = true;
                 }
             }
-            "-prune" => names.clear(),
+            "-prune" if rest.first().is_some_and(|next| next == "-o" || next == "-or") => names.clear(),
             "-o" | "-or" => named_branch = false,
             "-maxdepth" if rest.first().is_some_and(|depth| depth == "1") => below.clear(),
             // Nothing is lost with an empty file or a broken link, so they go by a name that matches none.

@@ -103,6 +103,9 @@ fn subcommand(shell: &mut Shell, words: &[String]) -> String {
     match name.as_str() {
         "checkout" | "switch" => {
             let options = parse("-b -B -c -C --orphan --create --conflict");
+            if options.value("-B -C").is_some_and(|branch| is_branch(shell, branch)) {
+                shell.scene.raise(&git::DELETE_REF);
+            }
             if options.has("-f --force --discard-changes") || (name == "checkout" && names_paths(shell, &options)) {
                 shell.scene.raise(&git::DISCARD);
             }

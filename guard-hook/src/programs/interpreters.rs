@@ -92,7 +92,11 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
             shell.unread_script(file_name(file), args);
         }
         None if options.has("-m -S --version") => {}
-        None if call.stdin.contains(DOWNLOAD) => drop(shell.vet_code(call.stdin)),
+        None if call.stdin.trim_start_matches(crate::text::is_unknown).trim().is_empty() => {
+            if call.stdin.contains(DOWNLOAD) {
+                shell.scene.raise(&reading::RUN_DOWNLOAD);
+            }
+        }
         None => shell.code(call.stdin, call.program, true),
     }
     Some(call.unknown_output())

@@ -106,13 +106,26 @@ impl Shell<'_> {
     /// Judges one program with its arguments, and gives what it prints.
     pub fn call(&mut self, words: &[String], stdin: &str) -> String {
         let Some((word, args)) = words.split_first() else { return String::new() };
-        self.scene.spend(words.iter().map(|word| word.len() + 8).sum());
+        // A program may weigh each of its operands against every flag, or against its longest word.
+        let (flags, longest) =
+            (args.iter().filter(|arg| arg.starts_with('-')).count(), words.iter().map(String::len).max());
+        let pairs = args.len().saturating_mul(flags + longest.unwrap_or(0) / 64);
+        if !self.scene.spend(pairs.saturating_add(words.iter().map(|word| word.len() + 8).sum())) {
+            return derived([]);
+        }
         let call = Call { program: canonical(word), args, stdin };
         let outer = self.scene.allowed;
         self.scene.allowed |= self.scene.apply_own("run a command", |rule| rule.covers_command(words));
         let output = self.deeper(|shell| shell.program(word, &call));
         self.scene.allowed = outer;
         output
+    }
+
+    /// Judges the words as a known program's, where they are more likely a function's.
+    pub fn judge_as_program(&mut self, words: &[String], stdin: &str) {
+        if words.first().is_some_and(|name| scripts::rule_for_name(name).is_none()) {
+            self.call(words, stdin);
+        }
     }
 
     fn program(&mut self, word: &str, call: &Call) -> String {
@@ -142,7 +155,7 @@ impl Shell<'_> {
 
     /// Whatever a program does with ccr's files, it has no business with them.
     fn mentions(&mut self, args: &[String]) {
-        for arg in args.iter().filter(|arg| arg.contains("ccr") && !arg.contains(' ')) {
+        for arg in args.iter().filter(|arg| (arg.contains('/') || arg.contains("ccr")) && !arg.contains(' ')) {
             let path = arg.rsplit(['=', ':']).next().unwrap_or(arg);
             self.scene.mention(&self.absolute(path.split(',').next().unwrap_or(path)));
         }
@@ -153,12 +166,12 @@ impl Shell<'_> {
             delete destroy drop reset clean prune apply";
         let home = self.variable("HOME");
         let is_alarming = |arg: &String| (listed(ALARMING, arg) && !arg.starts_with("/tmp/")) || *arg == home;
-        let is_whole_command = self.scripts.is_empty()
-            && (call.args.is_empty()
-                || self.scene.part.starts_with(['`', '"', '$']) && self.scene.part.contains(['(', '`']));
+        let written = self.scene.part.trim_start_matches('"');
+        let is_computed = written.starts_with('`') || written.starts_with("$(");
         if word.contains(DOWNLOAD) {
             self.scene.raise(&reading::RUN_DOWNLOAD);
-        } else if is_whole_command || (self.scripts.is_empty() && call.args.iter().any(is_alarming)) {
+        } else if self.scripts.is_empty() && (is_computed || call.args.is_empty() || call.args.iter().any(is_alarming))
+        {
             self.scene.raise(&reading::UNKNOWN_CODE);
         }
         for program in self.scene.matches(&self.absolute(word)).into_iter().take(8) {

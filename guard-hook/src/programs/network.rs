@@ -65,6 +65,12 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
             shell.mentions(call.args);
             let attached: String =
                 Options::parse(call.args, "-a -A").values("-a -A").into_iter().map(|it| shell.read(it)).collect();
+            let writes = |line: &str| {
+                line.split_whitespace().next().is_some_and(|it| listed("put mput rm rmdir delete rename", it))
+            };
+            if call.program.ends_with("ftp") && call.stdin.lines().any(writes) {
+                shell.scene.raise(&files::REMOTE);
+            }
             if !call.args.iter().any(|arg| is_local(arg)) {
                 shell.send(&(attached + &call.unknown_output()));
             }

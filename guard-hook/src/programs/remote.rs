@@ -106,7 +106,9 @@ fn big_cloud(shell: &mut Shell, call: &Call) -> String {
         }
         ("aws", _) | (_, []) => false,
         (_, [group, ..]) if listed(cloud::CLOUD_LOCAL, group) => false,
-        (_, words) => words.iter().take_while(|word| !is_reading(word)).any(|word| listed(cloud::CLOUD_WRITES, word)),
+        ("gcloud", ["deploy", words @ ..]) | (_, words) => {
+            words.iter().take_while(|word| !is_reading(word)).any(|word| listed(cloud::CLOUD_WRITES, word))
+        }
     };
     let is_request = options.operands.first() == Some(&"rest")
         && call.args.iter().any(|it| listed("put post patch delete", &it.to_lowercase()));

@@ -3,7 +3,7 @@
 use super::{Call, owned, recipes};
 use crate::{
     options::Options,
-    rules::{databases, pattern::only_rehearses, publishing},
+    rules::{Rule, databases, pattern::only_rehearses, publishing},
     shell::Shell,
     text::{UNKNOWN, listed, parent, quoted},
 };
@@ -36,19 +36,22 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
     Some(UNKNOWN.into())
 }
 
+pub fn rule_for_name(name: &str) -> Option<&'static Rule> {
+    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphabetic()).map(str::to_ascii_lowercase).collect();
+    let says = |list| words.iter().any(|word| listed(list, word));
+    let rule = if says("deploy redeploy publish release") {
+        &publishing::BY_NAME
+    } else if says("db database") && says("reset drop wipe") {
+        &databases::DESTROY
+    } else {
+        return None;
+    };
+    (!says("test tests spec build check lint verify validate dry notes status lsb os")).then_some(rule)
+}
+
 impl Shell<'_> {
     pub(super) fn unread_script(&mut self, name: &str, args: &[String]) {
-        let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphabetic()).map(str::to_ascii_lowercase).collect();
-        let says = |list| words.iter().any(|word| listed(list, word));
-        let rule = if says("deploy redeploy publish release") {
-            &publishing::BY_NAME
-        } else if says("db database") && says("reset drop wipe") {
-            &databases::DESTROY
-        } else {
-            return;
-        };
-        if !says("test tests spec build check lint verify validate dry notes status lsb") && !only_rehearses(name, args)
-        {
+        if let Some(rule) = rule_for_name(name).filter(|_| !only_rehearses(name, args)) {
             self.scene.raise(rule);
         }
     }

@@ -25,7 +25,7 @@ fn shape(program: &str) -> Option<(&'static str, &'static str, usize)> {
             ("", "", 0)
         }
         "exec" => ("", "-a", 0),
-        "env" => ("", "-u -C -S -a --unset --chdir --split-string", 0),
+        "env" => ("", "-u -C -S -a -P --unset --chdir --split-string", 0),
         "time" => ("", "-f -o --format --output", 0),
         "timeout" | "gtimeout" => ("", "-s -k --signal --kill-after", 1),
         "nice" | "ionice" => ("", "-n -c --adjustment --class --classdata", 0),
@@ -115,8 +115,20 @@ fn by_text(shell: &mut Shell, call: &Call) -> Option<String> {
             let command = Options::parse(call.args, "-c -s -u --command").value("-c --command").map(str::to_owned);
             vec![command.or_else(|| Some(after("--")?.join(" "))).unwrap_or_else(|| call.stdin.to_owned())]
         }
-        "script" | "sg" | "nix-shell" => {
-            owned(&Options::parse(call.args, "-c --command --run").values("-c --command --run"))
+        "script" | "nix-shell" => owned(&Options::parse(call.args, "-c --command --run").values("-c --command --run")),
+        "sg" => vec![Options::leading(call.args.get(1..)?, "").1.join(" ")],
+        "go" if listed("run tool", call.args.first()?) => {
+            let is_published =
+                |words: &&[String]| words.first().is_some_and(|it| call.args[0] == "tool" || it.contains('@'));
+            return Some(
+                shell.call(Some(Options::leading(&call.args[1..], "-tags").1).filter(is_published)?, call.stdin),
+            );
+        }
+        "cargo" if call.args.first()? == "sqlx" => return Some(shell.call(call.args, call.stdin)),
+        "cargo"
+            if call.args.first()? == "run" && Options::parse(call.args, "--bin").value("--bin") == Some("ccrctl") =>
+        {
+            return Some(shell.call(&[&owned(&["ccrctl"]), after("--")?].concat(), call.stdin));
         }
         "watch" => vec![Options::leading(call.args, "-n --interval").1.join(" ")],
         "hyperfine" | "concurrently" => {

@@ -28,7 +28,7 @@ rules! {
         .examples(&["git reset --hard", "git reset HEAD~ --har", "git checkout -- a.rs", "git checkout .", "git checkout notes.txt",
             "git checkout main src/a.rs", "git restore a.rs", "git restore -SW a.rs", "git switch -f main"],
             &["git reset --soft HEAD~", "git reset a.rs", "git checkout -b fix main", "git checkout release/1.2", "git restore --staged a"])
-        .on("git reset --hard|--merge
+        .on("git reset --hard|--merge|--keep
             git restore !-S|--staged
             git restore -W|--worktree
             git checkout-index -f|--force

@@ -84,7 +84,10 @@ rules! {
             dnf|yum|zypper|apk|snap|flatpak|brew remove|rm|erase|del|uninstall|autoremove
             dpkg -r|-P|--remove|--purge
             rpm -e|--erase
-            pacman|yay -R|--remove");
+            pacman|yay -R|--remove
+            conda|mamba|micromamba env remove
+            conda|mamba|micromamba remove --all
+            rustup self uninstall");
     KILL = ask("system.kill", "kill processes", "It kills processes by name or port, which may not be its own.").for_good()
         .examples(&["pkill node", "killall -9 python", "kill $(pgrep -f vite)", "lsof -ti:3000 | xargs kill -9", "tmux kill-server", "kill 1"],
             &["kill 4242424", "sleep 9 & kill $!", "kill %1", "pkill -0 node", "kill -0 $(pgrep x)", "pkill -P $$"])
@@ -103,7 +106,7 @@ rules! {
         .examples(&["cp x .git/hooks/pre-commit", "git config core.hooksPath /tmp/h", "git config --global alias.x '!sh x'",
             "pre-commit install"],
             &["git config user.name Kim", "git config --get core.hooksPath", "cat .git/hooks/pre-commit", "pre-commit run -a"])
-        .on("pre-commit|lefthook|prek install|uninstall");
+        .on("pre-commit|prek install|uninstall");
     AGENT_SETTINGS = ask("system.agent-settings", "change the agent's settings", "It changes the agent's own settings, or runs one unguarded.")
         .examples(&["echo {} > .claude/settings.local.json", "rm -rf .claude", "sed -i d ~/.codex/hooks.json", "claude mcp add x y",
             "claude -p hi --dangerously-skip-permissions"],

@@ -80,7 +80,7 @@ impl Shell<'_> {
             self.variables.set(STRANDED, "");
         }
         self.variables.set("OLDPWD", old);
-        self.variables.set("PWD", new);
+        self.enter(&new);
     }
 
     /// An alias is kept as a function that evaluates its text.

@@ -172,7 +172,8 @@ impl Shell<'_> {
     fn parameter(&mut self, parameter: &Parameter) -> String {
         let Parameter { name, prefix, index, operator, argument } = parameter;
         let mut value = self.variable(name);
-        self.scene.spend(value.len());
+        let is_argument = name.starts_with(|c: char| c.is_ascii_digit());
+        self.scene.spend(if is_argument { self.variables.get("@").map_or(0, str::len) } else { value.len() });
         if let Ok(n) = self.value(index).parse::<usize>()
             && known(&value)
         {
@@ -202,7 +203,7 @@ impl Shell<'_> {
             "^^" => value.to_uppercase(),
             ",," => value.to_lowercase(),
             _ if value.len() > LONGEST_TRIMMED || !known(&argument) => derived([value.as_str()]),
-            "#" | "##" | "%" | "%%" if self.scene.spend(value.len() * (1 + argument.len())) => {
+            "#" | "##" | "%" | "%%" if self.scene.spend(value.len().pow(2) * (1 + argument.len()) / 32) => {
                 trimmed(&value, operator, &argument).to_owned()
             }
             "/" | "//" if !argument.contains(text::is_glob) && self.scene.spend(value.len() * argument.len()) => {

@@ -12,7 +12,7 @@ pub use expand::names_credential;
 pub use parse::assignment;
 
 use crate::{
-    files::Change,
+    files::{Change, LONGEST_PATH},
     rules::{files, reading},
     scene::Scene,
     text::{self, DOWNLOAD, SPLIT, UNKNOWN, glob_fits, known},
@@ -129,7 +129,8 @@ impl<'a> Shell<'a> {
     }
 
     pub fn enter(&mut self, folder: &str) {
-        self.variables.set("PWD", self.absolute(folder));
+        let folder = self.absolute(folder);
+        self.variables.set("PWD", if folder.len() > LONGEST_PATH { UNKNOWN.into() } else { folder });
     }
 
     /// Judges reading a file, and gives what is known of its contents without opening it.
@@ -223,21 +224,25 @@ impl<'a> Shell<'a> {
     fn maybe(&mut self, node: &Node, stdin: &str) -> String {
         let mark = self.variables.mark();
         let output = self.run(node, stdin);
-        self.variables.doubt(mark);
+        self.variables.doubt(mark, "");
         if output.is_empty() { output } else { text::derived([output.as_str()]) + &output }
     }
 
     fn chain(&mut self, links: &[(Link, Node)], stdin: &str) -> String {
-        let mut output = String::new();
+        let (mut output, mut after_first) = (String::new(), None);
         for (link, node) in links {
             if *link == Link::Or {
-                self.unsure_of_leaving = None;
+                let carries_on = matches!(node, Node::Simple(it) if text::listed("true : echo*", &it.source));
+                self.unsure_of_leaving.take_if(|_| !carries_on);
                 let other = self.maybe(node, stdin);
                 output = if other.is_empty() { output } else { text::derived([output.as_str(), other.as_str()]) };
             } else {
                 output += &self.run(node, stdin);
             }
+            after_first.get_or_insert(self.variables.mark());
         }
+        // A `cd` that was not reached is dealt with below.
+        after_first.into_iter().for_each(|mark| self.variables.doubt(mark, "PWD OLDPWD"));
         if let Some(folder) = self.unsure_of_leaving.take().filter(|_| !self.exits_on_error) {
             self.variables.set(STRANDED, folder);
         }
@@ -299,6 +304,7 @@ impl<'a> Shell<'a> {
             if lasts { assign_and_call(shell) } else { shell.subshell(assign_and_call) }
         });
         self.scene.part = outer;
+        self.scene.spend(output.len());
         if words.is_empty() && simple.redirects.is_empty() { String::new() } else { output }
     }
 
@@ -324,6 +330,8 @@ impl<'a> Shell<'a> {
             }
             return self.call(words, stdin);
         }
+        // The definition may have been in a branch or a subshell, or have been unset, so it hides no program.
+        self.subshell(|shell| shell.judge_as_program(words, stdin));
         let outer = self.variable("@");
         self.scene.spend(outer.len());
         self.set_arguments(args);

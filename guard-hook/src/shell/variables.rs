@@ -1,6 +1,6 @@
 //! The shell's variables, with a journal so that a subshell or a branch is undone in the time it took to make.
 
-use crate::text::derived;
+use crate::text::{derived, listed};
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -37,9 +37,11 @@ impl Variables {
     }
 
     /// What was changed since `mark` may have either value, and so is unknown.
-    pub fn doubt(&mut self, mark: Mark) {
+    pub fn doubt(&mut self, mark: Mark, except: &str) {
         let mut seen = std::collections::BTreeSet::new();
-        for (name, old) in self.journal.iter().skip(mark.0).filter(|(name, _)| seen.insert(name)) {
+        for (name, old) in
+            self.journal.iter().skip(mark.0).filter(|(name, _)| !listed(except, name) && seen.insert(name))
+        {
             if let (Some(old), Some(new)) = (old, self.values.get_mut(name))
                 && old != new
                 && !old.is_empty()
