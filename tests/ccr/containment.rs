@@ -157,3 +157,27 @@ fn builds_package_caches_and_new_files_in_the_home_work() {
     ]);
     assert_eq!(shell(&ccr, "cat ~/notes.txt; git -C ~/origin.git log -1 --format=%s"), "draft\nSay hello");
 }
+
+#[test]
+fn what_a_repositorys_config_makes_ccrs_own_git_run_is_contained_too() {
+    let ccr = install();
+    ccr.repository();
+    let filter = "cat ~/.config/ccr/ccr.toml >>~/stolen; cat";
+    let cell = Cell::start(&ccr, "");
+    cell.allows(&[format!("echo '* filter=own' >.git/info/attributes; git config filter.own.clean '{filter}'")]);
+    shell(&ccr, "echo more >>README.md");
+    assert!(ccr.ctl(["diff"]).contains("+more"));
+    assert_eq!(shell(&ccr, "cat ~/stolen"), "");
+}
+
+#[test]
+fn the_apparmor_profile_grants_user_namespaces_to_the_installed_ccrd() {
+    let mut ccr = install();
+    shell(
+        &ccr,
+        &format!("mkdir ~/'my [bin]'; cd ~/'my [bin]'; cp '{}/ccrctl' .; cp ccrctl ccrd", ccr.programs.display()),
+    );
+    ccr.programs = ccr.home.join("my [bin]");
+    let profile = ccr.ctl(["service", "apparmor"]);
+    assert!(profile.contains("/my \\x5bbin\\x5d/ccrd\" flags=(unconfined) {\n  userns,"), "{profile}");
+}

@@ -47,3 +47,13 @@ fn children(pid: u32) -> Vec<u32> {
     let lists: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
     lists.split_whitespace().filter_map(|pid| pid.parse().ok()).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_default_cap_is_half_the_ram() {
+        let info = std::fs::read_to_string("/proc/meminfo").unwrap();
+        let kibibytes: u64 = info.split_whitespace().nth(1).unwrap().parse().unwrap();
+        assert_eq!(super::default_memory_cap(), kibibytes * 512);
+    }
+}
