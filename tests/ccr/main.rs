@@ -12,6 +12,7 @@ mod messages;
 mod recovery;
 mod recovery_agent;
 mod service;
+mod operator;
 mod sessions;
 mod stage;
 

@@ -79,7 +79,11 @@ pub enum Reply {
         files: u64,
         changed: u64,
     },
-    Hits(Vec<Hit>),
+    Hits {
+        hits: Vec<Hit>,
+        /// Why the embeddings model, though set, had no part in them.
+        caveat: Option<String>,
+    },
     Users(Vec<UserView>),
     User(UserView),
     UserRemoved {

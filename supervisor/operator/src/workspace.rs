@@ -144,10 +144,7 @@ impl Workspace {
     /// Every regular file that is neither ignored nor secret, by its path from the root.
     pub fn files(&self) -> impl Iterator<Item = (String, ignore::DirEntry)> {
         let mut walk = ignore::WalkBuilder::new(&self.root);
-        // A project may be one folder of a repository, whose rules then count too. A home kept in git ignores all.
-        let home = std::env::home_dir();
-        let mut folders = self.root.ancestors().take_while(|folder| Some(*folder) != home.as_deref());
-        let in_repository = folders.any(|folder| folder.join(".git").exists());
+        let in_repository = repository_of(&self.root).is_some();
         walk.standard_filters(false).git_ignore(true).git_exclude(true);
         walk.parents(in_repository).require_git(in_repository);
         walk.filter_entry(|entry| !entry.file_name().eq_ignore_ascii_case(".git"));
@@ -157,4 +154,10 @@ impl Workspace {
             Some((path.to_str()?.to_owned(), entry))
         })
     }
+}
+
+/// The top of the checkout, of which a project may be just one folder. A home that is kept in git does not count.
+pub fn repository_of(root: &Path) -> Option<&Path> {
+    let home = std::env::home_dir();
+    root.ancestors().take_while(|folder| Some(*folder) != home.as_deref()).find(|folder| folder.join(".git").exists())
 }

@@ -95,10 +95,12 @@ impl Voice {
                 format!("Removed {name}. Its files are still in {}.", aside(&dir.to_string_lossy(), 300))
             }
             Reply::Indexed { files, changed } => format!("Indexed {}, {changed} changed.", count(*files, "file")),
-            Reply::Hits(hits) => {
+            Reply::Hits { hits, caveat } => {
                 let hit =
                     |hit: &crate::Hit| format!("{}:{}-{}\n{}\n", hit.path, hit.first_line, hit.last_line, hit.snippet);
-                text::harmless(lines(hits.iter().map(hit), "Nothing matches.").trim_end()).into_owned()
+                let found = lines(hits.iter().map(hit), "Nothing matches.");
+                let all = format!("{}\n\n{}", found.trim_end(), caveat.as_deref().unwrap_or_default());
+                text::harmless(all.trim_end()).into_owned()
             }
             Reply::Users(users) => lines(users.iter().map(user), "No users."),
             Reply::User(one) | Reply::SignedIn { user: one, .. } => user(one),

@@ -42,7 +42,8 @@ fn carry_out() -> Result<Value> {
             to_value(runtime()?.block_on(search::index(&here, &db, &model, |done| say(&Word::Progressed(done))))?)
         }
         Errand::Search { db, model, query } => {
-            to_value(runtime()?.block_on(search::query(&here, &db, &model, &query, MOST_HITS))?)
+            let found = runtime()?.block_on(search::find(&here, &db, &model, &query, MOST_HITS))?;
+            to_value((found.hits, found.caveat))
         }
     }?)
 }

@@ -72,5 +72,6 @@ pub async fn index(daemon: &Daemon, project: &Project) -> Result<Reply> {
 pub async fn search(daemon: &Daemon, project: &Project, query: String) -> Result<Reply> {
     let db = site::project_index(&daemon.paths, &project.name)?;
     let errand = Errand::Search { db, model: daemon.settings().operator.clone(), query };
-    errand.run(site::anywhere(daemon, &project.dir)).await.map(Reply::Hits)
+    let (hits, caveat) = errand.run(site::anywhere(daemon, &project.dir)).await?;
+    Ok(Reply::Hits { hits, caveat })
 }

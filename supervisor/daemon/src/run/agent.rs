@@ -147,7 +147,8 @@ impl Dialogue {
                 let project =
                     self.workspace.project.as_ref().filter(|_| self.workspace.agent.kind == AgentKind::Operator);
                 let commands = project.map(|project| project.checks.clone()).unwrap_or_default();
-                let checked = checks::run(self.site.clone(), self.workspace.base.clone(), commands);
+                let (base, data) = (self.workspace.base.clone(), reporter.daemon.paths.data.clone());
+                let checked = checks::run(self.site.clone(), base, data, commands);
                 self.checks.spawn(async { (call, checked.await) });
             }
         }

@@ -4,7 +4,7 @@ use super::{Oid, Repo};
 use crate::secrets::is_secret_path;
 use anyhow::{Result, bail};
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The working files as they would be committed.
 pub struct Snapshot {
@@ -25,23 +25,28 @@ pub struct Changes {
 }
 
 impl Repo {
-    /// Takes changes to tracked files, and the new files among `written`. So build output and the owner's stray files
-    /// stay out, and secrets always do. `git add` is avoided because it runs git inside submodules, under their config.
+    /// Takes changes to the project's tracked files, and the new files among `written`. So build output and the owner's
+    /// stray files stay out, and secrets always do. `git add` would run git inside submodules, under their config.
     pub async fn snapshot(&self, written: &BTreeSet<String>) -> Result<Snapshot> {
         let parent = self.head().await?;
+        let written: BTreeSet<_> = written.iter().map(|path| self.project.join(path)).collect();
         let asked = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all"];
         let status = self.git(&asked).await?;
         let (mut paths, mut left_out) = (String::new(), Vec::new());
         for (state, path) in status.split('\0').filter_map(|entry| entry.split_at_checked(3)) {
+            let file = Path::new(path);
             if state.contains('U') || matches!(state, "AA " | "DD ") {
                 bail!("{path} has an unresolved merge conflict, which the owner must settle first.");
-            } else if is_secret_path(Path::new(path)) || (state == "?? " && !written.contains(path)) {
+            } else if !file.starts_with(&self.project)
+                || is_secret_path(file)
+                || (state == "?? " && !written.contains(file))
+            {
                 left_out.push(path.to_owned());
             } else {
                 paths += &format!("{path}\0");
             }
         }
-        left_out.extend(self.ignored(written).await?);
+        left_out.extend(self.ignored(&written).await?);
         self.refuse_filtered(&paths).await?;
         let draft = |args: &[&str]| {
             let mut git = self.command(args);
@@ -56,7 +61,7 @@ impl Repo {
     }
 
     /// Those of `paths` that git ignores, which `git status` passes over in silence.
-    async fn ignored(&self, paths: &BTreeSet<String>) -> Result<Vec<String>> {
+    async fn ignored(&self, paths: &BTreeSet<PathBuf>) -> Result<Vec<String>> {
         if paths.is_empty() {
             return Ok(Vec::new());
         }

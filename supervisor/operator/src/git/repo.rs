@@ -30,18 +30,20 @@ impl Oid {
 
 pub struct Repo {
     root: PathBuf,
+    /// The project's folder, from the top of the checkout.
+    pub(super) project: PathBuf,
+    /// The URL of the remote named `origin`.
+    pub(super) origin: Option<String>,
     git_dir: PathBuf,
     stand_in: Arc<TempDir>,
     config: Vec<(&'static str, String)>,
 }
 
 impl Repo {
-    pub async fn open(root: &Path, scratch: &Path) -> Result<Self> {
-        let dot_git = root.join(".git");
-        ensure!(
-            dot_git.exists(),
-            "The project's folder is not a git repository, so there is nothing to branch or push."
-        );
+    pub async fn open(project: &Path, scratch: &Path) -> Result<Self> {
+        let root = crate::workspace::repository_of(project)
+            .context("The project's folder is not a git repository, so there is nothing to branch or push.")?;
+        let (project, dot_git) = (project.strip_prefix(root)?.to_owned(), root.join(".git"));
         let asked = ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"];
         let folders = inspect(&dot_git, &asked).await?;
         let (git_dir, common) = folders.split_once('\n').context("git 2.31 or later is needed")?;
@@ -62,7 +64,15 @@ impl Repo {
         }
         fs::write(stand_in.path().join("config"), format)?;
         let config = KEPT.split(' ').filter_map(|key| Some((key, real.get(key)?.to_string()))).collect();
-        Ok(Self { root: root.to_owned(), git_dir: git_dir.into(), stand_in: Arc::new(stand_in), config })
+        let origin = real.get("remote.origin.url").map(ToString::to_string);
+        Ok(Self {
+            root: root.to_owned(),
+            project,
+            origin,
+            git_dir: git_dir.into(),
+            stand_in: Arc::new(stand_in),
+            config,
+        })
     }
 
     fn aim(&self, mut git: Command, args: &[&str]) -> Command {

@@ -35,6 +35,7 @@ fn a_message_becomes_a_pull_request(protocol: ToolProtocol) {
     assert!(session.github.git(&["show", "fix/total:src/cart.py"]).ends_with("return sum(items)"));
     assert_eq!(session.github.git(&["rev-parse", "main"]), main);
     assert_eq!(session.git(&["status", "--porcelain"]), "");
+    assert_eq!(session.git(&["rev-list", "HEAD", "--not", "--remotes"]), "");
     assert!(session.model.chats().iter().all(|chat| chat["tools"].is_array() == (protocol == ToolProtocol::Native)));
 }
 
@@ -172,6 +173,18 @@ fn a_linked_worktree_is_published_and_the_main_checkout_left_alone() {
     assert_eq!(session.git(&["rev-parse", "HEAD"]), session.github.git(&["rev-parse", "fix/total"]));
     session.root = checkout;
     assert_eq!(session.git(&["status", "--porcelain", "--branch"]), "## main...origin/main");
+}
+
+#[test]
+fn a_project_that_is_one_folder_of_a_repository_commits_only_that_folder() {
+    let mut session = Session::new();
+    session.write("README.md", "# Someone else's edit\n");
+    session.root.push("src");
+    let create = Reply::call("write_file", json!({"path": "tax.py", "content": "RATE = 0.2\n"}));
+    let question = session.prompt("Add tax", [branch(), create, push(), finish("Pushed.")]).question();
+    assert_has(&question.details, &["Files: src/tax.py\nNot committed: README.md"]);
+    session.allow(question).answer();
+    assert_eq!(session.github.git(&["diff", "--name-only", "main", "fix/total"]), "src/tax.py");
 }
 
 #[test]

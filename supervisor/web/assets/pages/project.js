@@ -19,7 +19,10 @@ function hitView({ path, first_line, last_line, snippet }) {
 function search(name) {
   let results = null;
   let latest;
-  const show = (hits) => (hits.length ? hits.map(hitView) : empty("search", "Nothing found", "Try other words, or re-index."));
+  const show = ({ hits, caveat }) => [
+    caveat && notice("warn", caveat),
+    hits.length ? hits.map(hitView) : empty("search", "Nothing found", "Try other words, or re-index."),
+  ];
   const oninput = whenPaused(async ({ value }) => {
     const query = value.trim();
     const asked = (latest = query && call("search_project", { name, query }).then(show, (error) => notice("bad", error.message)));
