@@ -171,6 +171,8 @@ impl Scene<'_> {
         let is_nameless = !known(text::file_name(path));
         if let Some(rule) = names::runs_later(path, "") {
             self.raise(rule);
+        } else if self.remote && names::is_build_output(text::file_name(path), true) {
+            // Build output is the same on any machine.
         } else if matches!(change, Change::Unlink | Change::Delete | Change::Permit { recursive: true })
             || (change == Change::Overwrite && is_nameless)
         {

@@ -10,38 +10,40 @@ const SYSTEM_ROOTS: &str = "/ /bin /boot /dev /etc /home /lib /lib32 /lib64 /pro
     /usr/bin /usr/sbin /usr/lib /usr/lib32 /usr/lib64 /usr/libexec /usr/share /usr/include /usr/local /var/lib";
 const SYSTEM_FOLDERS: &str = "/opt /srv /mnt /media /snap /nix /nix/store /tmp /var/tmp /var/log /boot/efi /Users";
 
-const SECRET_FILES: &str = ".env .env.* .env-* .env_* *.env .envrc .dev.vars id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key \
-    *.p12 *.pfx *.p8 *.ppk *.jks *.keystore *.kdbx *.keytab *.tfstate *.tfstate.backup .netrc _netrc .pgpass .my.cnf \
-    .mylogin.cnf .npmrc .pypirc .git-credentials .vault-token .vault_pass* .htpasswd .s3cfg .boto .dockercfg .terraformrc \
-    .credentials.json credentials.json credentials.toml credentials.tfrc.json client_secret*.json service-account*.json \
-    service_account*.json serviceAccount*.json secrets.json secrets.yml secrets.yaml secrets.toml .secrets kubeconfig \
-    kubeconfig.y*ml *.kubeconfig ssh_host_*_key";
-const NOT_SECRET: &str = "*.pub *example* *sample* *template* *.tmpl *.tpl *.dist *.defaults *.schema *.md *.ts *.js *.py \
-    *public* *pubkey* *cert.pem cert*.pem ca.pem ca-*.pem *-ca.pem *chain.pem *bundle.pem known_hosts* authorized_keys*";
+const SECRET_FILES: &str = ".env .env.* .env-* .env_* *.env .envrc .dev.vars id_rsa* id_dsa* id_ecdsa* id_ed25519* \
+    *.pem *.key *.p12 *.pfx *.p8 *.ppk *.jks *.keystore *.kdbx *.keytab *.tfstate *.tfstate.backup .netrc _netrc \
+    .pgpass .my.cnf .mylogin.cnf .npmrc .pypirc .git-credentials .vault-token .vault_pass* .htpasswd .s3cfg .boto \
+    .dockercfg .terraformrc .credentials.json credentials.json credentials.toml credentials.tfrc.json \
+    client_secret*.json service-account*.json service_account*.json serviceAccount*.json secrets.json secrets.yml \
+    secrets.yaml secrets.toml .secrets kubeconfig kubeconfig.y*ml *.kubeconfig ssh_host_*_key";
+const NOT_SECRET: &str = "*.pub *example* *sample* *template* *.tmpl *.tpl *.dist *.defaults *.schema *.md *.ts *.js \
+    *.py *public* *pubkey* *cert.pem cert*.pem ca.pem ca-*.pem *-ca.pem *chain.pem *bundle.pem known_hosts* \
+    authorized_keys*";
 /// Folders in which every file counts, wherever the home that holds them is.
-const SECRET_FOLDERS: &str = ".ssh .aws .gnupg .azure .kube .oci .password-store .config/gcloud .config/doctl .config/op \
-    .config/rclone .config/hcloud .config/sops .local/share/keyrings etc/ssl/private run/secrets etc/wireguard";
+const SECRET_FOLDERS: &str = ".ssh .aws .gnupg .azure .kube .oci .password-store .config/gcloud .config/doctl \
+    .config/op .config/rclone .config/hcloud .config/sops .local/share/keyrings etc/ssl/private run/secrets \
+    etc/wireguard";
 const SECRET_PATHS: &str = "*/.docker/config.json */.config/gh/hosts.yml */.config/hub */.config/glab-cli/config.yml \
     */.cargo/credentials */.gem/credentials */.m2/settings.xml */.gradle/gradle.properties */.composer/auth.json \
     */.config/containers/auth.json */.config/git/credentials */.config/helm/registry/config.json */.fly/config.yml \
-    */.config/netlify/config.json */com.vercel.cli/auth.json */.wrangler/config/* */.codex/auth.json */opencode/auth.json \
-    */.gemini/oauth_creds.json */huggingface/token */.config/pypoetry/auth.toml */logins.json */key4.db \
-    /etc/shadow* /etc/gshadow* /etc/kubernetes/*.conf /etc/rancher/k3s/k3s.yaml /proc/*/environ";
+    */.config/netlify/config.json */com.vercel.cli/auth.json */.wrangler/config/* */.codex/auth.json \
+    */opencode/auth.json */.gemini/oauth_creds.json */huggingface/token */.config/pypoetry/auth.toml */logins.json \
+    */key4.db /etc/shadow* /etc/gshadow* /etc/kubernetes/*.conf /etc/rancher/k3s/k3s.yaml /proc/*/environ";
 
 const BUILD_FOLDERS: &str = "target build _build builds dist dist-* out obj node_modules bower_components __pycache__ \
-    .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .venv venv .eggs *.egg-info htmlcov coverage .nyc_output \
-    .next .nuxt .output .svelte-kit .astro .angular .docusaurus .expo .turbo .vite .parcel-cache .cache .sass-cache \
-    .gradle .dart_tool .stack-work .zig-cache zig-out .build cmake-build-* CMakeFiles DerivedData Pods _site \
-    storybook-static playwright-report test-results .ipynb_checkpoints .terraform";
+    .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .venv venv .eggs *.egg-info htmlcov coverage \
+    .nyc_output .next .nuxt .output .svelte-kit .astro .angular .docusaurus .expo .turbo .vite .parcel-cache .cache \
+    .sass-cache .gradle .dart_tool .stack-work .zig-cache zig-out .build cmake-build-* CMakeFiles DerivedData Pods \
+    _site storybook-static playwright-report test-results .ipynb_checkpoints .terraform";
 const BUILD_FILES: &str = "*.pyc *.pyo *.o *.obj *.a *.so *.class *.rlib *.gcda *.gcno *.profraw *.tsbuildinfo a.out \
     .coverage .coverage.* coverage.xml coverage.out lcov.info .eslintcache .DS_Store npm-debug.log* yarn-error.log";
 
-const START_UP_AT_HOME: &str = ".bashrc .bashrc.d/* .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv \
-    .zprofile .zlogin .kshrc .cshrc .xinitrc .xprofile .pam_environment .gitconfig .config/git/config .config/fish/* \
-    .config/autostart/* .config/systemd/* .config/environment.d/* .local/share/systemd/* .ssh/authorized_keys* \
-    .ssh/config .ssh/rc";
-const START_UP: &str = "/etc/profile* /etc/bash.bashrc /etc/zsh/* /etc/environment /etc/cron* /var/spool/cron* /etc/rc.local \
-    /etc/systemd/* /lib/systemd/* /usr/lib/systemd/* /etc/init.d/* /etc/ld.so.preload";
+const START_UP_AT_HOME: &str = ".bashrc .bashrc.d/* .bash_profile .bash_login .bash_logout .bash_aliases .profile \
+    .zshrc .zshenv .zprofile .zlogin .kshrc .cshrc .xinitrc .xprofile .pam_environment .gitconfig .config/git/config \
+    .config/fish/* .config/autostart/* .config/systemd/* .config/environment.d/* .local/share/systemd/* \
+    .ssh/authorized_keys* .ssh/config .ssh/rc";
+const START_UP: &str = "/etc/profile* /etc/bash.bashrc /etc/zsh/* /etc/environment /etc/cron* /var/spool/cron* \
+    /etc/rc.local /etc/systemd/* /lib/systemd/* /usr/lib/systemd/* /etc/init.d/* /etc/ld.so.preload";
 const GIT_HOOKS: &str = "*/.git/hooks */.git/hooks/* */.git/config */.husky/* */.githooks/*";
 const AGENT_SETTINGS: &str = "*/.claude/settings*.json */.claude/hooks */.claude/hooks/* */.claude.json */.mcp.json \
     */.codex/config.toml */.codex/hooks.json */.codex/rules/* */.gemini/settings.json */.gemini/policies/* \

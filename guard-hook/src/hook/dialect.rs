@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use std::{path::PathBuf, time::Duration};
 
 const CODEX_HARMLESS: &str = "update_plan request_user_input* web_search tool_search list_dir spawn_agent send_input \
-    send_message wait wait_agent close_agent resume_agent list_agents followup_task list_mcp_resource* get_goal create_goal \
-    update_goal";
-const GEMINI_HARMLESS: &str = "glob list_directory ask_user write_todos tracker_* update_topic list_mcp_resources activate_skill \
-    get_internal_docs enter_plan_mode exit_plan_mode complete_task google_web_search invoke_agent codebase_investigator \
-    cli_help generalist list_background_processes read_background_output";
+    send_message wait wait_agent close_agent resume_agent list_agents followup_task list_mcp_resource* get_goal \
+    create_goal update_goal";
+const GEMINI_HARMLESS: &str = "glob list_directory ask_user write_todos tracker_* update_topic list_mcp_resources \
+    activate_skill get_internal_docs enter_plan_mode exit_plan_mode complete_task google_web_search invoke_agent \
+    codebase_investigator cli_help generalist list_background_processes read_background_output";
 
 #[derive(Deserialize)]
 pub struct Event {

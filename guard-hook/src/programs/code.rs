@@ -14,6 +14,8 @@ const RUNS: &str = "system popen Popen execSync execFile execFileSync spawn spaw
     check_output getoutput getstatusoutput execute execvp execa";
 const DELETES_TREE: &str =
     "rmtree rmSync rm rm_rf rm_r remove_tree remove_dir remove_entry removeSync rimraf rmdirSync emptyDirSync";
+const EMPTIES_DATABASE: &str =
+    "drop_all drop_database drop_collection dropDatabase deleteMany delete_many flushall flushdb";
 const SENDS: &str = "post put urlopen fetch sendall request";
 /// How many tokens of a call's arguments are read.
 const LONGEST_CALL: usize = 64;
@@ -236,6 +238,7 @@ impl Shell<'_> {
                 }
                 return self.subshell(|shell| if is_list { shell.call(&words, "") } else { shell.source(&line, "") });
             }
+            _ if is_inline && listed(EMPTIES_DATABASE, name) => self.scene.raise(&databases::DESTROY),
             _ if listed(DELETES_TREE, name) => change(Change::Delete),
             "remove" | "delete" | "removedirs" if listed("os File Deno fs", owner) => change(Change::Unlink),
             "unlink" | "unlinkSync" => change(Change::Unlink),
@@ -243,7 +246,7 @@ impl Shell<'_> {
                 change(Change::Edit)
             }
             "write" if owner == "File" => change(Change::Edit),
-            "open" | "fopen" if matches!(second, [.., Text(mode)] if mode.len() < 4 && mode.contains(['w', 'a', 'x'])) => {
+            "open" | "fopen" if matches!(second, [.., Text(mode)] if mode.starts_with(['w', 'a']) && mode.len() < 4) => {
                 change(Change::Edit)
             }
             "move" | "rename" | "renameSync" | "copy" | "copyfile" | "copytree" | "copyFileSync"

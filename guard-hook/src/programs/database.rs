@@ -9,16 +9,16 @@ use crate::{
     text::{UNKNOWN, is_unknown, listed},
 };
 
-const SQL_WRITES: &str = "insert update alter create replace merge upsert grant revoke rename reassign load call do exec \
-    execute shutdown kill .import .restore .read \\i \\ir source";
+const SQL_WRITES: &str = "insert update alter create replace merge upsert grant revoke rename reassign load call \
+    do exec execute shutdown kill .import .restore .read \\i \\ir source";
 const REDIS_DESTROYS: &str = "flushall flushdb del unlink hdel srem zrem* lrem ltrim xdel xtrim getdel json.del";
-const REDIS_READS: &str = "get mget getrange strlen exists type ttl pttl keys *scan dbsize info ping echo time monitor select \
-    auth hget* hmget hkeys hvals hlen hexists lrange llen lindex smembers scard sismember zrange* zrevrange* zcard zscore zrank \
-    zcount xrange xrevrange xlen xinfo xread xpending *subscribe pubsub memory object slowlog latency lastsave randomkey role \
-    command json.get ft.search ft.info";
+const REDIS_READS: &str = "get mget getrange strlen exists type ttl pttl keys *scan dbsize info ping echo time \
+    monitor select auth hget* hmget hkeys hvals hlen hexists lrange llen lindex smembers scard sismember zrange* \
+    zrevrange* zcard zscore zrank zcount xrange xrevrange xlen xinfo xread xpending *subscribe pubsub memory object \
+    slowlog latency lastsave randomkey role command json.get ft.search ft.info";
 const MONGO_DESTROYS: &str = "drop drop* deleteOne deleteMany remove findOneAndDelete";
-const MONGO_WRITES: &str = "insert insertOne insertMany update updateOne updateMany replaceOne bulkWrite findOneAndUpdate \
-    findOneAndReplace findAndModify create* renameCollection grantRoles* shutdownServer";
+const MONGO_WRITES: &str = "insert insertOne insertMany update updateOne updateMany replaceOne bulkWrite \
+    findOneAndUpdate findOneAndReplace findAndModify create* renameCollection grantRoles* shutdownServer";
 
 pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
     let first = call.args.first().map_or("", String::as_str);

@@ -37,6 +37,7 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
         "touch" | "mkfifo" => change_all(parse("-d -t -r -m --date --reference"), Change::Create),
         "shred" | "wipe" => parse("-n -s --iterations --size").operands.iter().for_each(|path| empty(shell, path)),
         "truncate" => parse("-s -r --size --reference").operands.iter().for_each(|path| empty(shell, path)),
+        "rename" => parse("").operands.iter().skip(1).for_each(|path| shell.change(path, Change::Rename)),
         "fallocate" => change_all(parse("-l -o --length --offset"), Change::Edit),
         "mkfs" | "mke2fs" | "mkswap" | "mkdosfs" | "mkntfs" | "newfs" => {
             let device = call.args.iter().find(|arg| arg.starts_with("/dev/") || !known(arg));

@@ -11,13 +11,15 @@ use crate::{
 };
 
 /// Git ignores an alias with the name of one of its commands, so these are not looked up.
-const COMMON: &str = "status diff log show add commit push pull fetch checkout switch restore branch merge rebase reset stash \
-    tag remote rev-parse ls-files grep blame config clone init rm mv apply clean worktree cherry-pick describe submodule";
+const COMMON: &str = "status diff log show add commit push pull fetch checkout switch restore branch merge rebase \
+    reset stash tag remote rev-parse ls-files grep blame config clone init rm mv apply clean worktree cherry-pick \
+    describe submodule";
 /// Settings whose value git runs.
-const RUNS: &str = "core.hookspath core.sshcommand core.fsmonitor core.gitproxy core.askpass credential.*helper filter.* \
-    diff.external diff.*.command diff.*.textconv merge.*.driver init.templatedir include.path includeif.* url.*insteadof";
-const FILE_ENDINGS: &str = "rs py js jsx ts tsx mjs go c h cc cpp hpp java kt rb php cs swift sh md rst txt json toml yaml yml \
-    xml html css scss vue sql lock cfg ini";
+const RUNS: &str = "core.hookspath core.sshcommand core.fsmonitor core.gitproxy core.askpass credential.*helper \
+    filter.* diff.external diff.*.command diff.*.textconv merge.*.driver init.templatedir include.path includeif.* \
+    url.*insteadof";
+const FILE_ENDINGS: &str = "rs py js jsx ts tsx mjs go c h cc cpp hpp java kt rb php cs swift sh md rst txt json toml \
+    yaml yml xml html css scss vue sql lock cfg ini";
 
 pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
     if let Some(subcommand) = call.program.strip_prefix("git-").filter(|name| listed(COMMON, name)) {
@@ -121,6 +123,9 @@ fn subcommand(shell: &mut Shell, words: &[String]) -> String {
                 options.operands.iter().filter(is_risky).for_each(|path| shell.change(path, Change::Delete));
             }
         }
+        "archive" => {
+            parse("-o --output").value("-o --output").into_iter().for_each(|it| shell.change(it, Change::Overwrite))
+        }
         "config" => config(shell, &parse("-f --file --type --default")),
         "rebase" => {
             parse("-x --exec").values("-x --exec").into_iter().for_each(|code| drop(shell.spawn(code, &[], "")))
@@ -159,6 +164,7 @@ fn names_paths(shell: &Shell, options: &Options) -> bool {
             || word.ends_with('/')
             || word.contains(|c| c == '*' || text::is_glob(c))
             || listed(FILE_ENDINGS, ending)
+            || listed("Makefile Dockerfile Gemfile README LICENSE", text::file_name(word))
             || std::path::Path::new(&shell.absolute(word)).exists()
     };
     match (options.before_dashes, &options.operands[..]) {

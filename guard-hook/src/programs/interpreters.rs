@@ -26,6 +26,12 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
         "python" => ("-c", "-m -W -X"),
         "node" => ("-e -p --eval --print", "-r --require --import --loader --env-file --input-type"),
         "bun" if call.args.first().is_some_and(|it| listed("-e --eval -p", it)) => ("-e -p --eval", ""),
+        "deno" | "bun" if call.args.last()? == "-" => {
+            if shell.vet_code(call.stdin) {
+                shell.code(call.stdin, "node", true);
+            }
+            return Some(UNKNOWN.into());
+        }
         "deno" if call.args.first()? == "eval" => {
             shell.code(call.args.last()?, "node", true);
             return Some(UNKNOWN.into());

@@ -162,8 +162,8 @@ impl Shell<'_> {
     }
 
     fn unknown_program(&mut self, word: &str, call: &Call) {
-        const ALARMING: &str = "-rf -fr -Rf -r -R -f --force* --hard --recursive -delete of=* / /* rm push publish deploy \
-            delete destroy drop reset clean prune apply";
+        const ALARMING: &str = "-rf -fr -Rf -r -R -f --force* --hard --recursive -delete of=* / /* rm push publish \
+            deploy delete destroy drop reset clean prune apply";
         let home = self.variable("HOME");
         let is_alarming = |arg: &String| (listed(ALARMING, arg) && !arg.starts_with("/tmp/")) || *arg == home;
         let written = self.scene.part.trim_start_matches('"');

@@ -11,21 +11,22 @@ use crate::{
 
 const CURL_BODY: &str =
     "-d -F --data --data-ascii --data-binary --data-raw --data-urlencode --json --form --form-string";
-const CURL_FLAGS: &str = "-d -F --data --data-ascii --data-binary --data-raw --data-urlencode --json --form --form-string -T \
-    --upload-file -o --output --output-dir -X --request -H --header -u --user -A --user-agent -e --referer -b --cookie -c \
-    --cookie-jar -D --dump-header -m --max-time -w --write-out -x --proxy -K --config -E --cert --key --cacert --url --retry \
-    --connect-timeout --unix-socket --resolve --proto -r -C";
-const WGET_FLAGS: &str = "-O -o -P -U -T -t -i --output-document --directory-prefix --post-data --post-file --body-data \
-    --body-file --method --header --user --password";
+const CURL_FLAGS: &str = "-d -F --data --data-ascii --data-binary --data-raw --data-urlencode --json --form \
+    --form-string -T --upload-file -o --output --output-dir -X --request -H --header -u --user -A --user-agent -e \
+    --referer -b --cookie -c --cookie-jar -D --dump-header -m --max-time -w --write-out -x --proxy -K --config -E \
+    --cert --key --cacert --url --retry --connect-timeout --unix-socket --resolve --proto -r -C";
+const WGET_FLAGS: &str = "-O -o -P -U -T -t -i --output-document --directory-prefix --post-data --post-file \
+    --body-data --body-file --method --header --user --password";
 const RSYNC_FLAGS: &str =
     "-e -f --rsh --exclude --include --exclude-from --include-from --files-from --filter --chmod --chown";
 /// Services where any request with a body publishes something or changes infrastructure.
-const LIVE_HOSTS: &str = "api.github.com uploads.github.com gitlab.com api.bitbucket.org *.atlassian.net api.linear.app \
-    registry.npmjs.org *pypi.org crates.io api.cloudflare.com api.vercel.com api.netlify.com api.heroku.com api.render.com \
-    api.digitalocean.com api.hetzner.cloud api.machines.dev *.railway.* management.azure.com *.amazonaws.com api.stripe.com \
-    *.supabase.co api.supabase.com *.firebaseio.com pastebin.com transfer.sh 0x0.st file.io";
-const MESSAGE_HOSTS: &str = "slack.com *.slack.com discord.com discordapp.com api.telegram.org api.twilio.com api.sendgrid.com \
-    api.mailgun.net api.resend.com api.twitter.com api.x.com";
+const LIVE_HOSTS: &str = "api.github.com uploads.github.com gitlab.com api.bitbucket.org *.atlassian.net \
+    api.linear.app registry.npmjs.org *pypi.org crates.io api.cloudflare.com api.vercel.com api.netlify.com \
+    api.heroku.com api.render.com api.digitalocean.com api.hetzner.cloud api.machines.dev *.railway.* \
+    management.azure.com *.amazonaws.com api.stripe.com *.supabase.co api.supabase.com *.firebaseio.com pastebin.com \
+    transfer.sh 0x0.st file.io";
+const MESSAGE_HOSTS: &str = "slack.com *.slack.com discord.com discordapp.com api.telegram.org api.twilio.com \
+    api.sendgrid.com api.mailgun.net api.resend.com api.twitter.com api.x.com";
 /// The ports of search engines and databases that speak HTTP.
 const DATABASE_PORTS: &str = "*:9200* *:5984* *:8086* *:6333* *:7700*";
 
@@ -81,7 +82,7 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
 }
 
 impl Shell<'_> {
-    fn send(&mut self, data: &str) {
+    pub(super) fn send(&mut self, data: &str) {
         if data.contains(SECRET) {
             self.scene.raise(&secrets::SEND);
         }

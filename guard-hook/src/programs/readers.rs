@@ -8,12 +8,12 @@ use crate::{
     text::{SECRET, UNKNOWN, derived, globbed, known, listed},
 };
 
-const SHOW: &str = "less more most bat batcat nl tac rev od xxd hexdump hd strings base64 base32 basenc cut paste join comm \
-    diff sdiff colordiff cmp fold fmt pr column expand iconv zcat zless bzcat xzcat zstdcat view dos2unix envsubst tr \
-    uuencode split look glow pygmentize";
+const SHOW: &str = "less more most bat batcat nl tac rev od xxd hexdump hd strings base64 base32 basenc cut paste \
+    join comm diff sdiff colordiff cmp fold fmt pr column expand iconv zcat zless bzcat xzcat zstdcat view dos2unix \
+    envsubst tr uuencode split look glow pygmentize";
 const EDITORS: &str = "vi vim nvim nano emacs ed ex micro hx code";
-const SEARCH_FLAGS: &str = "-e -f -m -A -B -C -d -D -g -t --regexp --file --include --exclude --exclude-dir --max-count \
-    --context --after-context --before-context --glob --iglob --type --type-not --max-depth";
+const SEARCH_FLAGS: &str = "-e -f -m -A -B -C -d -D -g -t --regexp --file --include --exclude --exclude-dir \
+    --max-count --context --after-context --before-context --glob --iglob --type --type-not --max-depth";
 /// A larger file is not followed into a pipe.
 const LARGEST_PIPED: usize = 32 << 10;
 
@@ -54,6 +54,9 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
         }
         "openssl" | "gpg" | "age" => {
             let options = Options::parse(call.args, "-in -out -keyout -o --output -r --recipient");
+            if options.operands.first() == Some(&"s_client") {
+                shell.send(call.stdin);
+            }
             let is_public = options.operands.first().is_some_and(|it| listed("x509 req crl verify", it));
             let mut files = options.values("-in");
             files.extend(options.operands.iter().filter(|_| call.program != "openssl"));

@@ -4,20 +4,21 @@ use super::{Call, owned};
 use crate::{
     files::{Change, within},
     options::Options,
-    rules::{cloud, containers, pattern::only_rehearses, secrets},
+    rules::{cloud, containers, pattern::only_rehearses},
     shell::Shell,
-    text::{DOWNLOAD, SECRET, UNKNOWN, known, listed},
+    text::{DOWNLOAD, UNKNOWN, known, listed},
 };
 
 pub const SSH_FLAGS: &str = "-b -B -c -D -e -E -F -i -I -J -l -L -m -o -O -p -Q -R -S -w -W";
-const DOCKER_FLAGS: &str = "-H -c -f -p --host --context --config --log-level --file --project-name --profile --env-file \
-    --project-directory";
-const RUN_FLAGS: &str = "-e -v -p -u -w -m -h -l --env --env-file --volume --volumes-from --mount --publish --user --workdir \
-    --name --network --net --entrypoint --platform --memory --cpus --hostname --label --restart --add-host --cap-add --cap-drop \
-    --device --gpus --pid --ipc --pull --shm-size --tmpfs --ulimit --security-opt --link --dns --index --expose --log-driver \
-    --health-cmd --group-add --userns --runtime";
-const CLOUD_FLAGS: &str = "--profile --region --output --query --endpoint-url --color --cli-read-timeout --ca-bundle --project \
-    --zone --format --filter --account --configuration --subscription --name --resource-group --command --context -n -g -o";
+const DOCKER_FLAGS: &str = "-H -c -f -p --host --context --config --log-level --file --project-name --profile \
+    --env-file --project-directory";
+const RUN_FLAGS: &str = "-e -v -p -u -w -m -h -l --env --env-file --volume --volumes-from --mount --publish --user \
+    --workdir --name --network --net --entrypoint --platform --memory --cpus --hostname --label --restart --add-host \
+    --cap-add --cap-drop --device --gpus --pid --ipc --pull --shm-size --tmpfs --ulimit --security-opt --link --dns \
+    --index --expose --log-driver --health-cmd --group-add --userns --runtime";
+const CLOUD_FLAGS: &str = "--profile --region --output --query --endpoint-url --color --cli-read-timeout --ca-bundle \
+    --project --zone --format --filter --account --configuration --subscription --name --resource-group --command \
+    --context -n -g -o";
 
 pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
     let after_dashes = || Some(&call.args[call.args.iter().position(|arg| arg == "--")? + 1..]);
@@ -25,9 +26,7 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
         "ssh" | "mosh" | "autossh" => {
             let (_, rest) = Options::leading(call.args, SSH_FLAGS);
             let (_, command) = Options::leading(rest.get(1..)?, SSH_FLAGS);
-            if call.stdin.contains(SECRET) || command.iter().any(|word| word.contains(SECRET)) {
-                shell.scene.raise(&secrets::SEND);
-            }
+            shell.send(&call.unknown_output());
             let words = if command.is_empty() { owned(&["sh"]) } else { owned(&["sh", "-c", &command.join(" ")]) };
             Some(shell.elsewhere(&words, call.stdin))
         }
@@ -107,7 +106,13 @@ fn big_cloud(shell: &mut Shell, call: &Call) -> String {
         ("aws", _) | (_, []) => false,
         (_, [group, ..]) if listed(cloud::CLOUD_LOCAL, group) => false,
         ("gcloud", ["deploy", words @ ..]) | (_, words) => {
-            words.iter().take_while(|word| !is_reading(word)).any(|word| listed(cloud::CLOUD_WRITES, word))
+            {
+                // In `az snapshot list` the word before the verb is a noun.
+                let verb = words.iter().position(|word| is_reading(word));
+                words[..verb.map_or(words.len(), |at| at.saturating_sub(1))]
+                    .iter()
+                    .any(|word| listed(cloud::CLOUD_WRITES, word))
+            }
         }
     };
     let is_request = options.operands.first() == Some(&"rest")

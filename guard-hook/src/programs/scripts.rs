@@ -11,8 +11,8 @@ use serde_json::Value;
 
 const FLAGS: &str = "-w -F -C --workspace --filter --prefix --dir --cwd --registry --loglevel";
 /// The package managers' own commands, which run no script of that name.
-const OWN: &str = "add remove rm uninstall update up upgrade list ls why outdated audit view info init create link unlink pack \
-    config cache store prune dedupe version publish unpublish help";
+const OWN: &str = "add remove rm uninstall update up upgrade list ls why outdated audit view info init create link \
+    unlink pack config cache store prune dedupe version publish unpublish help";
 
 pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
     match call.program {

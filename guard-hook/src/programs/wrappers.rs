@@ -9,9 +9,9 @@ use crate::{
     text::{SECRET, UNKNOWN, listed, quoted},
 };
 
-const UV_FLAGS: &str = "-p -w -i --python --with --with-editable --with-requirements --from --project --directory --extra \
-    --group --only-group --no-group --package --env-file --index --index-url --extra-index-url --default-index --config-file \
-    --cache-dir --resolution --spec";
+const UV_FLAGS: &str = "-p -w -i --python --with --with-editable --with-requirements --from --project --directory \
+    --extra --group --only-group --no-group --package --env-file --index --index-url --extra-index-url \
+    --default-index --config-file --cache-dir --resolution --spec";
 const NPX_FLAGS: &str = "-p -c -w -F -C --package --call --workspace --filter --dir --cwd --prefix --registry";
 
 /// How a wrapper is called: the subcommands that run a program, the flags that take a value, and how many

@@ -30,7 +30,8 @@ pub struct Command<'a> {
 pub fn only_rehearses(program: &str, args: &[String]) -> bool {
     let options = args.split(|arg| arg == "--").next().unwrap_or_default();
     let is_rehearsal = |(at, arg): (usize, &String)| {
-        let dry = "--help -help --dry-run --dryrun --dry_run -dry-run --dry-run=true --dry-run=client --dry-run=server --what-if";
+        let dry = "--help -help --dry-run --dryrun --dry_run -dry-run --dry-run=true --dry-run=client \
+            --dry-run=server --what-if";
         arg.starts_with('-') && listed(dry, arg) && (at == 0 || !listed(TAKES_TEXT, &options[at - 1]))
     };
     let is_taken_back =

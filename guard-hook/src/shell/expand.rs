@@ -4,7 +4,7 @@ use super::{
     Shell,
     syntax::{Parameter, Part, Word},
 };
-use crate::text::{self, NUMBER, SPLIT, TOKEN, UNKNOWN, derived, glob_fits, known, listed, live};
+use crate::text::{self, NUMBER, SECRET, SPLIT, TOKEN, UNKNOWN, derived, glob_fits, known, listed, live};
 
 /// Marks that last only while one word is expanded.
 const OPEN: char = '\x19';
@@ -13,6 +13,9 @@ const CLOSE: char = '\x1c';
 const TILDE: char = '\x1d';
 const KEPT_EMPTY: char = '\x1e';
 
+/// Credentials that no service takes in the body or the address of a request.
+const NEVER_SENT: &str =
+    "AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN ANTHROPIC_API_KEY OPENAI_API_KEY CLAUDE_CODE_OAUTH_TOKEN";
 /// Longer values are not searched for a pattern.
 const LONGEST_TRIMMED: usize = 512;
 
@@ -163,6 +166,7 @@ impl Shell<'_> {
             "BASH_SOURCE" => self.variable("0"),
             _ => match (name.parse::<usize>(), self.variables.get("@")) {
                 (Ok(n), Some(all)) => all.split(SPLIT).nth(n.saturating_sub(1)).unwrap_or_default().to_owned(),
+                _ if listed(NEVER_SENT, name) => [TOKEN, SECRET].iter().collect(),
                 _ if names_credential(name) => TOKEN.into(),
                 _ => UNKNOWN.into(),
             },

@@ -45,7 +45,8 @@ fn each_of_claudes_tools_has_a_verdict() {
     let home = Home::new();
     let verdict = |tool, input| home.judge(&Action::from_claude(tool, &input)).verdict;
     let harmless = "Task Agent AskUserQuestion CronCreate CronDelete CronList EnterPlanMode EnterWorktree ExitPlanMode \
-        ExitWorktree ListAgents ReportFindings ScheduleWakeup SendMessage Skill TaskStop ToolSearch WebSearch Workflow Glob Grep";
+        ExitWorktree ListAgents ReportFindings ScheduleWakeup SendMessage Skill TaskStop ToolSearch \
+        WebSearch Workflow Glob Grep";
     harmless.split(' ').for_each(|tool| assert_eq!(verdict(tool, json!({})), Pass, "{tool}"));
     for tool in ["PowerShell", "SendUserFile", "RemoteTrigger", "Artifact", "mcp__github__get_issue", "Bash"] {
         assert_eq!(verdict(tool, json!({})), Ask, "{tool}");

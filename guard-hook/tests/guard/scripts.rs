@@ -19,8 +19,9 @@ fn a_shell_script_is_judged_for_the_job_that_its_arguments_choose() {
 #[test]
 fn package_scripts_are_followed_with_their_hooks_and_arguments() {
     let home = Home::new();
-    let scripts = r#"{"scripts": {"test": "jest", "ship": "npm test && npm run up", "up": "vercel --prod", "deploy": "echo no",
-        "version-bump": "tsc", "postversion-bump": "git push", "clean": "rimraf", "again": "npm run again"}}"#;
+    let scripts = r#"{"scripts": {"test": "jest", "ship": "npm test && npm run up", "up": "vercel --prod",
+        "deploy": "echo no", "version-bump": "tsc", "postversion-bump": "git push",
+        "clean": "rimraf", "again": "npm run again"}}"#;
     home.write("package.json", scripts);
     home.write("src/a.js", "");
     home.expect(Pass, ["npm test", "npm run deploy", "yarn clean dist", "npm run again", "npm install"]);
@@ -35,7 +36,8 @@ fn package_scripts_are_followed_with_their_hooks_and_arguments() {
 fn make_recipes_are_followed_through_variables_and_prerequisites() {
     let home = Home::new();
     let makefile = "OUT ?= build\nSRC = a.c b.c\nOBJ := $(SRC:.c=.o)\n.PHONY: all\nall: $(OBJ)\n\t$(CC) -o $@ $^\n\
-        clean:\n\t-$(RM) -r $(OUT) $(OBJ)\ninclude more.mk\nship: all upload\nagain:\n\t@$(MAKE) ship\nloop:\n\tfor f in a; do \\\n\techo $$f; done\n";
+        clean:\n\t-$(RM) -r $(OUT) $(OBJ)\ninclude more.mk\nship: all upload\n\
+        again:\n\t@$(MAKE) ship\nloop:\n\tfor f in a; do \\\n\techo $$f; done\n";
     home.write("Makefile", makefile);
     home.write("more.mk", "upload: ; docker push shop\n");
     home.expect(Pass, ["make", "make -j4 clean all loop", "make -n ship"]);
@@ -46,8 +48,8 @@ fn make_recipes_are_followed_through_variables_and_prerequisites() {
 #[test]
 fn just_recipes_are_followed_through_parameters_and_aliases() {
     let home = Home::new();
-    let justfile = "remote := \"origin\"\nalias s := ship\n\ntest:\n  cargo test\n\nship: test\n  git push {{remote}}\n\n\
-        clean dir='dist':\n  rm -rf {{ dir }}\n";
+    let justfile = "remote := \"origin\"\nalias s := ship\n\ntest:\n  cargo test\n\n\
+        ship: test\n  git push {{remote}}\n\nclean dir='dist':\n  rm -rf {{ dir }}\n";
     home.write("justfile", justfile);
     home.expect(Pass, ["just", "just clean", "just --list"]);
     home.expect(Ask, ["just ship", "just s"]);
