@@ -1,9 +1,11 @@
 //! Black-box tests of the three programs. Those that need an outside program are ignored unless asked for.
 
+mod acp;
 mod containment;
 mod containment_cell;
 mod containment_staged;
 mod daemon;
+mod hand_run;
 mod link;
 mod linked;
 mod logs;

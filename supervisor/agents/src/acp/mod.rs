@@ -74,7 +74,10 @@ impl Protocol for Acp {
             }
             // It could not read a request, and so cannot say which.
             Ok(Message { error: Some(fault), .. }) if self.turn.is_some() => self.stopped(Err(fault), out),
-            Ok(_) | Err(_) => out.stray(line),
+            Ok(_) | Err(_) => match launch::refusal(line).filter(|_| self.session.is_none()) {
+                Some(why) => out.unfit(why),
+                None => out.stray(line),
+            },
         }
     }
 

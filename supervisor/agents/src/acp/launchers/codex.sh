@@ -1,6 +1,5 @@
 # Codex runs a command unasked, and outside its sandbox, if a rule saved in its home allows it. So it gets a home with
 # the owner's login and settings, and no rules.
-set -e
 theirs="${CODEX_HOME:-$HOME/.codex}"
 export CODEX_HOME="$theirs/ccr"
 mkdir -p "$CODEX_HOME"

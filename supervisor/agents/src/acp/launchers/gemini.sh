@@ -1,13 +1,9 @@
 # Gemini CLI takes a policy only as a file, and starts without a word if that is missing or overruled.
-set -e
 for theirs in /etc/gemini-cli/policies/*.toml; do
-    [ ! -e "$theirs" ] || { echo "$theirs overrules ccr's policy, so Gemini CLI could run tools unasked." >&2; exit 1; }
+    [ ! -e "$theirs" ] || unfit "$theirs overrules ccr's policy, so Gemini CLI could run tools unasked."
 done
 policy="${GEMINI_CLI_HOME:-$HOME}/.gemini/ccr-policy.toml"
-mkdir -p "${policy%/*}"
-# Sessions start side by side, and none may read half of the file.
-draft=$(mktemp "$policy.XXXXXX")
-cat >"$draft" <<'POLICY'
+place "$policy" <<'POLICY'
 [[rule]]
 toolName = "*"
 # Under a rule with no pattern, a command that Gemini CLI thinks safe, such as `cat .env`, runs unasked.
@@ -29,5 +25,4 @@ toolName = ["ask_user", "enter_plan_mode", "invoke_agent"]
 decision = "deny"
 priority = 999
 POLICY
-mv -f "$draft" "$policy"
 exec "$@" --admin-policy "$policy"

@@ -1,17 +1,12 @@
 # OpenCode does not ask about a command that names no program, such as `> file`. This plugin gives each command one.
-set -e
 export CCR_PLUGIN="${XDG_CACHE_HOME:-$HOME/.cache}/opencode-ccr/ask.js"
-mkdir -p "${CCR_PLUGIN%/*}"
-# Sessions start side by side, and none may read half of the file.
-draft=$(mktemp "$CCR_PLUGIN.XXXXXX")
-cat >"$draft" <<'PLUGIN'
+place "$CCR_PLUGIN" <<'PLUGIN'
 export const Ask = async () => ({
   "tool.execute.before": async ({ tool }, { args }) => {
     if (tool === "bash") args.command = "true\n" + args.command
   },
 })
 PLUGIN
-mv -f "$draft" "$CCR_PLUGIN"
 # The last rule that matches wins, and only a key that the owner's settings lack is merged in last. A subagent's
 # requests never reach the client. A file outside the project is asked about by the tool that touches it.
 export OPENCODE_CONFIG_CONTENT='{
