@@ -185,9 +185,9 @@ impl Soak {
             }
             (whole && main["state"] == "idle" && main["queued"] == 0).then_some(())
         });
-        let expected = ["ccr-bench", "ccr-init", "ccr-keeper", "ccrd", "sleep"];
         eventually("one copy of each process runs", || {
-            (processes::working_in(&self.ccr.project) == expected).then_some(())
+            let (working, own) = (processes::working_in(&self.ccr.project), processes::own(self.ccrd.pid()));
+            (working == ["ccr-bench", "ccrd", "sleep"] && own.len() == 3).then_some(())
         });
     }
 
