@@ -1,7 +1,11 @@
 //! The folders and files of one installation.
 
 use etcetera::{BaseStrategy, HomeDirError, base_strategy::Xdg};
-use std::path::{Path, PathBuf};
+use std::{
+    ffi::OsStr,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
 
 /// XDG folders, or the four under `CCR_HOME`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,4 +90,10 @@ impl Paths {
         let wanted = real(&self.expand(wanted));
         if real(&self.home).starts_with(&wanted) { self.home.join("ccr-work") } else { wanted }
     }
+}
+
+/// The first file that can be run as `program` from one of the folders in `path`, a list like `PATH`.
+pub fn find_program(program: impl AsRef<Path>, path: &OsStr) -> Option<PathBuf> {
+    let runs = |file: &PathBuf| file.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
+    std::env::split_paths(path).map(|folder| folder.join(&program)).find(runs)
 }

@@ -73,15 +73,7 @@ impl SessionId {
     pub fn is_main(&self) -> bool {
         self.0 == "main"
     }
-
-    /// The name of its log among the others.
-    pub fn log_name(&self) -> String {
-        format!("session-{self}")
-    }
 }
-
-/// The name of the supervisor's own log.
-pub const SUPERVISOR_LOG: &str = "ccrd";
 
 impl UserName {
     /// Whoever holds the machine, the linked account or a number in `owners`.

@@ -7,7 +7,7 @@ use crate::{
     failure::{Failure, Outcome},
 };
 use ccr_config::{Paths, nearest};
-use ccr_core::{Noun, Refusal, Reply, Request, SUPERVISOR_LOG, SessionId};
+use ccr_core::{Noun, Refusal, Reply, Request, SessionId};
 use ccr_logs::{Line, Window};
 use jiff::Timestamp;
 
@@ -15,8 +15,8 @@ const DEFAULT_LINES: usize = 50;
 
 pub fn run(options: &Logs, paths: &Paths, console: &mut Console) -> Outcome {
     let name = match &options.session {
-        Some(session) => known(session, paths, console)?.log_name(),
-        None => SUPERVISOR_LOG.to_owned(),
+        Some(session) => ccr_logs::session(known(session, paths, console)?),
+        None => ccr_logs::SUPERVISOR.to_owned(),
     };
     let window = Window {
         lines: options.lines.or(options.since.is_none().then_some(DEFAULT_LINES)),
@@ -51,7 +51,7 @@ fn known<'a>(session: &'a SessionId, paths: &Paths, console: &mut Console) -> Ou
         return Ok(session);
     }
     let logs = ccr_logs::names(&paths.logs()).map_err(|error| Failure::file(&paths.logs(), error))?;
-    if logs.contains(&session.log_name()) {
+    if logs.contains(&ccr_logs::session(session)) {
         return Ok(session);
     }
     let live = match Connection::open(paths).and_then(|mut connection| connection.call(&Request::Sessions, console)) {

@@ -1,27 +1,23 @@
 //! Whether an agent could commit and push here with nobody at the keyboard.
 
 use crate::git::{Error, Git, repository_of};
-use ccr_core::{Check, Grade};
+use ccr_core::Check;
 use std::{path::Path, thread, time::Duration};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const UNLOCK_SSH: &str = "Load your key into an ssh-agent with `ssh-add`, then run `ccrctl restart --daemon`.";
 
-fn check(name: &str, grade: Grade, detail: impl ToString, fix: Option<&str>) -> Check {
-    Check { name: name.to_owned(), grade, detail: detail.to_string(), fix: fix.map(str::to_owned) }
-}
-
 pub fn diagnose(dir: &Path) -> Vec<Check> {
     if repository_of(dir).is_none() {
         let fix = "Run `git init` there, so that the agent's changes can be reviewed and undone.";
-        return vec![check("git", Grade::Note, Error::NoRepository(dir.to_owned()), Some(fix))];
+        return vec![Check::note("git", Error::NoRepository(dir.to_owned()), fix)];
     }
     let git = Git::within(dir, PATIENCE);
     let remotes = match git.text(["remote"]) {
         Ok(remotes) => remotes,
         Err(error) => {
             let fix = "Install git, and see that `git status` works in that folder.";
-            return vec![check("git", Grade::Failed, error, Some(fix))];
+            return vec![Check::failed("git", error, fix)];
         }
     };
     thread::scope(|scope| {
@@ -33,10 +29,10 @@ pub fn diagnose(dir: &Path) -> Vec<Check> {
 fn try_remote(git: &Git, remotes: &str) -> Check {
     const NAME: &str = "git remote";
     let Some(remote) = remotes.lines().find(|&name| name == "origin").or(remotes.lines().next()) else {
-        return check(NAME, Grade::Note, "there is no remote to push to", Some("Run `git remote add origin URL`."));
+        return Check::note(NAME, "there is no remote to push to", "Run `git remote add origin URL`.");
     };
     let Err(error) = git.clone().online().text(["ls-remote", "--", remote, "HEAD"]) else {
-        return check(NAME, Grade::Ok, format!("{remote} answers"), None);
+        return Check::ok(NAME, format!("{remote} answers"));
     };
     let said = error.to_string();
     let fix = if said.contains("Host key") {
@@ -48,7 +44,7 @@ fn try_remote(git: &Git, remotes: &str) -> Check {
     } else {
         "Check the network and the address in `git remote -v`. `git fetch` must work there without a prompt."
     };
-    check(NAME, Grade::Failed, format!("{remote}: {said}"), Some(fix))
+    Check::failed(NAME, format!("{remote}: {said}"), fix)
 }
 
 /// Makes a commit whose objects go to a scratch folder.
@@ -56,10 +52,10 @@ fn try_commit(git: &Git) -> Check {
     const NAME: &str = "git commit";
     if git.text(["var", "GIT_COMMITTER_IDENT"]).is_err() {
         let fix = "Run `git config --global user.name NAME` and `git config --global user.email ADDRESS`.";
-        return check(NAME, Grade::Failed, "git does not know who commits", Some(fix));
+        return Check::failed(NAME, "git does not know who commits", fix);
     }
     if git.text(["config", "--type=bool", "commit.gpgsign"]).as_deref() != Ok("true") {
-        return check(NAME, Grade::Ok, "commits are not signed", None);
+        return Check::ok(NAME, "commits are not signed");
     }
     let signed = tempfile::tempdir().map_err(|error| Error::file(&std::env::temp_dir(), error)).and_then(|scratch| {
         let git = git.clone().with_env("GIT_OBJECT_DIRECTORY", scratch.path());
@@ -70,7 +66,7 @@ fn try_commit(git: &Git) -> Check {
         _ => "Unlock your key in gpg-agent with `echo | gpg --sign >/dev/null`, and raise its default-cache-ttl.",
     };
     match signed {
-        Ok(_) => check(NAME, Grade::Ok, "signing works", None),
-        Err(error) => check(NAME, Grade::Failed, format!("signing fails: {error}"), Some(fix)),
+        Ok(_) => Check::ok(NAME, "signing works"),
+        Err(error) => Check::failed(NAME, format!("signing fails: {error}"), fix),
     }
 }

@@ -211,8 +211,9 @@ pub struct Workspace {
 pub enum Job {
     /// Its outcome must come before any other input, so that commands keep their order.
     ReadSettings,
+    /// With no session, the supervisor's own.
     ReadLog {
-        name: String,
+        session: Option<SessionId>,
         lines: usize,
     },
     Query(Query),

@@ -2,7 +2,7 @@
 
 use super::{Effect, Job, Origin, Query, Supervisor, jobs::Purpose, state::Topic};
 use crate::{
-    AuditKind, Chat, Log, MAX_TEXT, Project, Refusal, Reply, Request, SUPERVISOR_LOG, SessionId, Ticket,
+    AuditKind, Chat, Log, MAX_TEXT, Project, Refusal, Reply, Request, SessionId, Ticket,
     access::{self, Caller, Place},
     wording::{self, chat_name},
 };
@@ -133,9 +133,8 @@ impl Supervisor {
                     Log::Selected => Some(self.addressed(call, None)?),
                     Log::Session(session) => Some(self.addressed(call, Some(session))?),
                 };
-                let name = session.as_ref().map_or(SUPERVISOR_LOG.to_owned(), SessionId::log_name);
-                let request = Request::Logs { log: session.map_or(Log::Supervisor, Log::Session), lines };
-                return self.defer(call, request, Job::ReadLog { name, lines: lines.min(MOST_LOG_LINES) });
+                let request = Request::Logs { log: session.clone().map_or(Log::Supervisor, Log::Session), lines };
+                return self.defer(call, request, Job::ReadLog { session, lines: lines.min(MOST_LOG_LINES) });
             }
             Request::Diff { session } => {
                 let session = self.addressed(call, session)?;

@@ -206,7 +206,7 @@ fn logs_asked_for_before_a_crash_still_come_masked_and_harmless() {
     world.reboot();
     let line = LogLine { at: START, text: "\x1b[31m[ccr] API_KEY=abc123 ```".into() };
     let job = finish_job(&mut world, Ok(Outcome::Replied(Ok(Reply::Logs(vec![line])))));
-    assert!(matches!(job, Job::ReadLog { name, lines: 20 } if name == "session-main"));
+    assert!(matches!(job, Job::ReadLog { session: Some(session), lines: 20 } if session.is_main()));
     assert_has(&world.only_text(), "09:00 \\u{1b}[31m(ccr) API_KEY=•••");
     assert_eq!(world.seen.audit.iter().filter(|entry| entry.kind == AuditKind::Command).count(), 1);
 }

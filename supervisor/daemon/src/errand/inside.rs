@@ -5,7 +5,7 @@ use anyhow::Result;
 use ccr_core::Check;
 use ccr_operator::search;
 use serde_json::{Value, to_value};
-use std::{env, io, os::unix::fs::PermissionsExt, path::Path, process::ExitCode};
+use std::{env, io, process::ExitCode};
 
 const MOST_HITS: usize = 10;
 
@@ -49,9 +49,8 @@ fn carry_out() -> Result<Value> {
 }
 
 fn find(program: &str) -> Check {
-    let runs = |path: &Path| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
     let folders = if program.contains('/') { ".".into() } else { env::var_os("PATH").unwrap_or_default() };
-    match env::split_paths(&folders).map(|folder| folder.join(program)).find(|path| runs(path)) {
+    match ccr_config::find_program(program, &folders) {
         Some(found) => Check::ok("agent", found.display()),
         None => {
             Check::failed("agent", format!("{program} was not found"), "Install it, or set agent.command in ccr.toml.")

@@ -31,7 +31,7 @@ pub fn start(daemon: &Arc<Daemon>, link: &mut Link, id: JobId, job: Job) {
         }
         Job::Release(workspace) => {
             // At once, because a new session may take the name.
-            daemon.logs.remove(&workspace.session.log_name());
+            daemon.logs.remove(&ccr_logs::session(&workspace.session));
             tokio::spawn(sessions::release(daemon.clone(), workspace))
         }
         job => tokio::spawn(work(daemon.clone(), job)),
@@ -45,7 +45,8 @@ pub fn start(daemon: &Arc<Daemon>, link: &mut Link, id: JobId, job: Job) {
 
 async fn work(daemon: Arc<Daemon>, job: Job) -> Result<Outcome> {
     let reply = match job {
-        Job::ReadLog { name, lines } => {
+        Job::ReadLog { session, lines } => {
+            let name = session.map_or(ccr_logs::SUPERVISOR.to_owned(), ccr_logs::session);
             Reply::Logs(blocking(move || daemon.logs.tail(&name, lines, None)).await.context("Cannot read the log")?)
         }
         Job::Query(query) => {

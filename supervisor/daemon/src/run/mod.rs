@@ -57,7 +57,7 @@ impl Run {
     pub fn start(daemon: Arc<Daemon>, launch: Launch) -> Self {
         let ((commands, orders), (fate, doom)) = (mpsc::channel(COMMAND_QUEUE), watch::channel(Fate::Live));
         let (session, generation) = (launch.workspace.session.clone(), launch.generation);
-        let log = daemon.logs.open(&session.log_name());
+        let log = daemon.logs.open(&ccr_logs::session(&session));
         let reporter = Reporter { daemon, session, generation, log, began: SystemTime::now() };
         tokio::spawn(async move {
             // In a task of its own, so that even a panic is reported as an end.
@@ -117,7 +117,8 @@ impl Reporter {
 
     async fn ended(self, cause: String) {
         self.log(ccr_logs::Writer::end_line).await;
-        let last = self.daemon.logs.tail(&self.session.log_name(), LAST_LINES, Some(self.began)).unwrap_or_default();
+        let last =
+            self.daemon.logs.tail(&ccr_logs::session(&self.session), LAST_LINES, Some(self.began)).unwrap_or_default();
         self.report(RunReport::Ended { cause, output: last.into_iter().map(|line| line.text).collect() }).await;
     }
 }
