@@ -219,8 +219,8 @@ impl Soak {
         let texts: Vec<&str> = shown.values().filter_map(Received::text).collect();
         let (mut done, mut uncertain, mut unrun) = (0, 0, Vec::new());
         for (name, _) in &self.prompts {
-            let (answer, cut) = (format!("[ccr] main: done {name}"), format!("{name}\". "));
-            let answers = texts.iter().filter(|text| text.starts_with(&answer)).count();
+            let (answer, cut) = (format!("done {name}"), format!("{name}\". "));
+            let answers = texts.iter().filter(|text| text.starts_with("[ccr] main:") && text.contains(&answer)).count();
             let reports = texts.iter().filter(|text| text.contains(&cut) && text.contains("is uncertain")).count();
             match (times("ran", name), answers, reports) {
                 (1, 1, 0) => done += 1,

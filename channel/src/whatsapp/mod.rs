@@ -13,7 +13,7 @@ mod store;
 pub(crate) use {network::Server, store::Store};
 
 use crate::{
-    ChannelError, Closure, MessageId, NativeOptions, Opening,
+    ChannelError, Closure, MessageId, NativeOptions, Opening, Reserve,
     scope::{Scope, lock},
 };
 use std::{
@@ -36,6 +36,7 @@ const SAVE_ANYWAY: Duration = Duration::from_hours(24);
 pub(crate) struct Link {
     scope: Arc<Scope>,
     server: Server,
+    reserve: Option<Arc<dyn Reserve>>,
     /// Set once logged in. The connection's tasks own the client, so that it ends with them.
     client: Mutex<Weak<Client>>,
     unacknowledged: Mutex<HashSet<MessageId>>,
@@ -43,8 +44,9 @@ pub(crate) struct Link {
 
 impl Link {
     pub fn open(scope: Arc<Scope>, options: NativeOptions, opening: Opening) -> Arc<Self> {
-        let NativeOptions { store, server } = options;
-        let link = Arc::new(Self { scope, server, client: Mutex::default(), unacknowledged: Mutex::default() });
+        let NativeOptions { store, server, reserve } = options;
+        let link =
+            Arc::new(Self { scope, server, reserve, client: Mutex::default(), unacknowledged: Mutex::default() });
         let living = link.clone();
         link.scope.run(async move {
             living.live(&store, opening).await.unwrap_or_else(|error| Closure::Failed(format!("{error:#}")))

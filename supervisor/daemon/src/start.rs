@@ -64,8 +64,8 @@ fn supervise(paths: Paths, source: Source, settings: Arc<Settings>, draw_qr: Dra
     let echo = logs.take_tracing();
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     let parting = runtime.block_on(async {
-        let store = Store::open(&paths)?;
         let (daemon, mail) = Daemon::new(paths.clone(), source, settings, logs);
+        let store = Store::open(&paths, &daemon.ballast)?;
         signals::forward(&daemon)?;
         front::control::listen(&daemon)?;
         front::hook::listen(&daemon)?;

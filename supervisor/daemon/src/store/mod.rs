@@ -1,9 +1,11 @@
 //! The database: the supervisor's state, the tasks, the audit log and the timeline. Only the hub writes to it.
 
 mod backlog;
+mod ballast;
 mod queries;
 
 pub use backlog::Saver;
+pub use ballast::Ballast;
 pub use queries::answer;
 
 use anyhow::{Context, Result, anyhow};
@@ -30,9 +32,9 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn open(paths: &Paths) -> Result<Self> {
+    pub fn open(paths: &Paths, ballast: &Ballast) -> Result<Self> {
         let path = paths.database();
-        let db = connect(&path).or_else(|error| if backlog::drop_ballast(&path) { connect(&path) } else { Err(error) });
+        let db = connect(&path).or_else(|error| if ballast.release() { connect(&path) } else { Err(error) });
         Ok(Self { db: db.with_context(|| format!("cannot open {}", path.display()))?, path, syncing: true })
     }
 
