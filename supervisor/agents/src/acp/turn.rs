@@ -15,6 +15,9 @@ use std::mem::take;
 /// How often one turn is taken up again to give the reasons for refusals. A model may try a blocked call for ever.
 const SEQUELS: u32 = 5;
 
+/// Far more than a model writes at once. Past it, the text so far goes to the log and is no part of the answer.
+const LONGEST_TEXT: usize = 4 << 20;
+
 pub struct Turn {
     pub task: TaskId,
     pub interrupted: bool,
@@ -50,6 +53,9 @@ impl Turn {
             _ => {}
         }
         self.message = message;
+        if self.text.len() > LONGEST_TEXT {
+            self.acted(out);
+        }
         self.text.push_str(chunk);
     }
 

@@ -208,3 +208,39 @@ fn what_codex_runs_unasked_changes_nothing_whatever_rules_it_has_saved() {
     assert_eq!(rig.read("ran"), None);
     assert!(run.events.contains(&AgentEvent::ToolReported { title: "echo seen".into() }));
 }
+
+#[test]
+#[ignore = "needs Gemini CLI and OpenCode"]
+fn file_tools_and_fetches_are_asked_about_and_there_are_no_subagents() {
+    let read = |path: &str| Action::Read { path: path.into() };
+    let url = "http://127.0.0.1:9/";
+    for agent in [Agent::Gemini, Agent::OpenCode] {
+        let rig = Rig::new(agent);
+        rig.write("sub/key.txt", "hunter2");
+        let calls = match agent {
+            Agent::Gemini => [
+                Step::tool("read_file", json!({"file_path": "sub/key.txt"})),
+                Step::tool("grep_search", json!({"pattern": "it's", "dir_path": "sub", "include_pattern": "*.txt"})),
+                Step::tool("web_fetch", json!({"prompt": format!("Read {url}")})),
+            ],
+            _ => [
+                Step::tool("read", json!({"filePath": "sub/key.txt"})),
+                Step::tool("grep", json!({"pattern": "it's", "path": "sub", "include": "*.txt"})),
+                Step::tool("webfetch", json!({"url": url, "format": "text"})),
+            ],
+        };
+        let mut run = rig.ready(None);
+        let [file, search, fetch] = calls.map(|call| {
+            rig.model.on("go on", [call]).on("refused", [Step::say(DONE)]);
+            run.say("go on");
+            let action = run.deny("no").action;
+            run.answer();
+            action
+        });
+        assert_eq!(file, Action::Read { path: rig.dir.join("sub/key.txt") });
+        assert_eq!(search, Action::Several { actions: vec![read("sub"), read("sub/*.txt")] });
+        assert!(fetch.to_string().contains(url), "{fetch:?}");
+        let last = rig.model.requests().pop().unwrap();
+        assert!(!last.mentions("hunter2") && !last.tools.iter().any(|tool| tool == "task" || tool == "invoke_agent"));
+    }
+}
