@@ -1,6 +1,7 @@
 //! Test doubles for ccr.
 
 pub mod agents;
+pub mod browser;
 mod endpoint;
 pub mod github;
 pub mod installation;

@@ -5,7 +5,10 @@ use axum::{
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use ccr_core::{Refusal, Time};
+use ccr_core::{
+    Refusal, Time,
+    wording::{Front, Voice},
+};
 use jiff::{Timestamp, tz::TimeZone};
 use serde::Serialize;
 
@@ -47,8 +50,8 @@ impl Refused {
     /// Times are told in the zone that the caller names, since an owner who is away may be in another.
     pub fn worded_for(self, request: &HeaderMap) -> Response {
         let now = Time(Timestamp::now().as_millisecond());
-        let _zone = request.get("time-zone").and_then(|name| TimeZone::get(name.to_str().ok()?).ok());
-        let message = format!("{:?}", self.refusal);
+        let zone = request.get("time-zone").and_then(|name| TimeZone::get(name.to_str().ok()?).ok());
+        let message = Voice::new(Front::Web, now, zone.unwrap_or(TimeZone::UTC)).refusal(&self.refusal);
         let mut response = (self.status, Json(Body { refusal: &self.refusal, message })).into_response();
         if let Refusal::TooManyAttempts { until } = self.refusal {
             response.headers_mut().insert(header::RETRY_AFTER, (until.since(now).as_secs() + 1).into());
