@@ -4,6 +4,8 @@ mod acp;
 mod containment;
 mod containment_cell;
 mod containment_staged;
+mod browser;
+mod browser_tour;
 mod daemon;
 mod hand_run;
 mod link;
@@ -17,6 +19,11 @@ mod service;
 mod operator;
 mod sessions;
 mod stage;
+mod dashboard;
+mod dashboard_client;
+mod dashboard_history;
+mod sessions;
+mod teams;
 
 use ccr_testkit::installation::Installation;
 
