@@ -37,7 +37,7 @@ impl Team {
         ccr.repository();
         git(&ccr.home, &["clone", "--quiet", "origin.git", "payroll"]);
         fs::write(payroll.join("wages.txt"), "confidential").unwrap();
-        ccr.configure(&format!("{agent}[whatsapp]\npace = \"1ms\"\n"));
+        ccr.configure(agent);
         let ccrd = ccr.start();
         ccr.ctl(["project", "add", "shop", "."]);
         ccr.ctl(["project", "add", "payroll", payroll.to_str().unwrap()]);
@@ -89,11 +89,11 @@ impl Team {
 #[test]
 fn a_developer_works_in_their_only_project_and_cannot_name_another() {
     let team = Team::start();
-    team.asks(DEVELOPER, "/ccr say cat README.md", "shop: # Shop (done)");
+    team.asks(DEVELOPER, "/ccr say ls README.md", "shop: README.md (done)");
     team.asks(DEVELOPER, "/ccr project: payroll cat wages.txt", "There is no project \"payroll\"");
     assert!(!team.asks(DEVELOPER, "/ccr new --project payrol pwd", "There is no project").contains("payroll"));
     team.asks(DEVELOPER, "/ccr stop main", "There is no session \"main\"");
-    assert!(!team.asks(DEVELOPER, "/ccr status", "shop").contains("main"));
+    assert!(!team.asks(DEVELOPER, "/ccr status", "WhatsApp: up").contains("main"));
     assert_eq!(team.task_count(), 1);
 
     let entry = &team.ccr.json(["audit", "--user", "dev", "--text", "README"])["entries"][0];
@@ -121,8 +121,8 @@ fn a_message_goes_to_the_named_then_the_selected_then_the_chats_project_or_else_
 fn a_viewer_reads_and_changes_nothing() {
     let team = Team::start();
     team.asks(DEVELOPER, "/ccr say echo fresh > new.txt; echo written", "written (done)");
-    team.asks(VIEWER, "/ccr logs shop", "written (done)");
-    team.asks(VIEWER, "/ccr diff shop", "1 file");
+    team.asks(VIEWER, "/ccr logs shop", "written");
+    team.asks(VIEWER, "/ccr diff shop", "shop: 1 file");
     for command in ["say pwd", "new pwd", "stop shop", "clear shop", "remove shop", "deny k7m2q"] {
         team.asks(VIEWER, &format!("/ccr {command}"), "A viewer can only read.");
     }
@@ -135,7 +135,7 @@ fn the_dashboard_shows_a_member_only_their_projects() {
     let team = Team::start();
     team.ccr.ctl(["new", "--project", "payroll", "--wait", "cat wages.txt"]);
     team.asks(DEVELOPER, "/ccr say echo mine", "mine (done)");
-    let hidden = team.ccr.json(["tasks", "--session", "payroll"])["tasks"][0]["id"].clone();
+    let hidden = team.ccr.json(["tasks", "payroll"])["tasks"][0]["id"].clone();
     let reader = Client::signed_in(&team.ccr, "reader");
     for verb in ["status", "projects", "tasks", "timeline"] {
         let shown = reader.call(json!({ "verb": verb })).to_string();
@@ -229,6 +229,28 @@ fn a_project_added_later_is_hidden_from_a_running_developers_session() {
     team.asks(DEVELOPER, &look, "shop: 1 (done)");
     team.ccr.ctl(["project", "add", "later", later.to_str().unwrap()]);
     team.asks(DEVELOPER, &look, "shop: 0 (done)");
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_developers_agent_keeps_its_own_conversation_and_cannot_read_another_projects() {
+    let (ccr, model) = (install(), Model::start());
+    let search = format!("grep -rlw 'confidentia[l]' {} 2>/dev/null | wc -l | sed 's/^/found /'", ccr.home.display());
+    model.on("wages", [Step::shell("cat wages.txt")]).on("look around", [Step::shell(search), Step::say("Looked.")]);
+    let agent = format!("[agent]\n{}", Agent::Claude.setup(&ccr.home, &model).toml());
+    let team = Team::with(ccr, &agent);
+    team.ccr.ctl(["new", "--project", "payroll", "--wait", "read the wages"]);
+    model.heard("confidential");
+    team.ccr.ctl(["stop", "payroll"]);
+    team.asks(DEVELOPER, "/ccr say look around", "Looked.");
+    model.heard("found 0");
+
+    team.ccr.ctl(["restart", "shop"]);
+    team.direct(DEVELOPER, "/ccr say once more");
+    assert!(model.heard("once more").remembers("Looked."));
+    // The owner's session finds the file, and the conversation that quotes it.
+    team.ccr.ctl(["say", "--session", "main", "--wait", "look around"]);
+    model.heard("found 2");
 }
 
 #[test]

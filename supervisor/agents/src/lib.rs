@@ -4,9 +4,11 @@
 mod acp;
 mod claude;
 mod driver;
+mod history;
 mod line;
 mod output;
 
 pub use claude::turned_off;
 pub use driver::{Driver, Start};
+pub use history::History;
 pub use output::Output;

@@ -3,10 +3,14 @@
 use crate::daemon::Daemon;
 use anyhow::{Context, Result, ensure};
 use cap_std::{ambient_authority, fs::Dir};
-use ccr_config::{AgentSettings, Paths};
+use ccr_agents::History;
+use ccr_config::{AgentKind, AgentSettings, Paths};
 use ccr_core::{ProjectName, supervisor::Workspace};
 use ccr_sandbox::{Launch, Walls};
-use std::path::{Path, PathBuf};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
 
 /// The parts of the data folder.
 #[derive(Clone, Copy)]
@@ -79,6 +83,19 @@ pub fn within(daemon: &Daemon, workspace: &Workspace) -> Result<Launch> {
         if workspace.apart {
             walls.open.push(Area::Worktrees.make(&daemon.paths, &workspace.key)?);
         }
+        hide_history(walls, &daemon.paths, &workspace.agent, dir);
     }
     Ok(launch)
+}
+
+fn hide_history(walls: &mut Walls, paths: &Paths, agent: &AgentSettings, dir: &Path) {
+    const MOVED: &str = "CLAUDE_CONFIG_DIR";
+    let moved = agent.env.get(MOVED).map(PathBuf::from).or_else(|| env::var_os(MOVED).map(PathBuf::from));
+    let History { foreign, own } = History::of(agent.kind, &paths.home, moved, dir);
+    walls.hidden.extend(foreign);
+    let needed = agent.kind == AgentKind::Claude || own.parent().is_some_and(Path::is_dir);
+    // A link would open whatever it leads to.
+    if needed && fs::create_dir_all(&own).is_ok() && !own.is_symlink() {
+        walls.open.push(own);
+    }
 }

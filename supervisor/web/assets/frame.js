@@ -36,11 +36,8 @@ function content({ page, ready, data, error }) {
 }
 
 function banners() {
-  const inviting = !state.user.has_password && state.visit.page.section === "";
-  const invitation = h("a.button", { href: "#/account" }, "Set a password");
   return [
     !state.reachable && h("p.offline", { role: "alert" }, icon("offline"), "ccrd is not answering, so this may be out of date."),
-    inviting && notice("info", "A sign-in link works once. With a password you can sign in again, on any device.", invitation),
     state.signInProblem && notice("bad", state.signInProblem),
   ];
 }

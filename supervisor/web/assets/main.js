@@ -14,10 +14,13 @@ const CLOCK_TICK = 15_000;
 
 const scroller = document.scrollingElement;
 let poller;
+let following = false;
+
+const isAtEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END;
 
 paintWith(() => {
   const { visit } = state;
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END;
+  const atEnd = isAtEnd();
   draw(document.getElementById("app"), frame());
   const waiting = state.status?.approvals.length;
   document.title = `${waiting ? `(${waiting}) ` : ""}${state.user ? visit.page.title : "Sign in"} · ccr`;
@@ -28,6 +31,7 @@ paintWith(() => {
   }
   if (visit.page.followsEnd && (atEnd || !visit.shown)) scroller.scrollTop = scroller.scrollHeight;
   visit.shown = true;
+  following = isAtEnd();
 });
 
 async function open() {
@@ -51,6 +55,9 @@ function resume() {
 
 addEventListener("hashchange", open);
 addEventListener("online", resume);
+addEventListener("scroll", () => (following = isAtEnd()));
+// A phone's keyboard shortens the page, and would hide the end of the chat.
+addEventListener("resize", () => following && state.visit.page.followsEnd && (scroller.scrollTop = scroller.scrollHeight));
 // Another tab has signed in or out.
 addEventListener("storage", () => location.reload());
 document.addEventListener("visibilitychange", follow);

@@ -26,20 +26,23 @@ function filterOf(values) {
   return { ...words, since: hours ? Date.now() - hours * 3_600_000 : null };
 }
 
+/** A command's outcome is where it came from, and a decision's is the request's id and then what became of it. */
+function outcomeParts(kind, outcome) {
+  if (kind === "command") return { detail: outcome && `via ${outcome}` };
+  return kind === "decision" ? { detail: outcome, verdict: outcome.split(/[ ,]/)[1] } : { verdict: outcome };
+}
+
+function row({ id, at, kind, user, session, task, text: words, outcome }) {
+  const { detail, verdict } = outcomeParts(kind, outcome);
+  const about = meta(exactClock(at), kind, user, session, detail, task != null && h("a", { href: `#/tasks/${task}` }, `task ${task}`));
+  return h("div.row.entry", { key: id }, h("div.grow", h("code.lines", exact(words)), about), verdict && badge(verdict));
+}
+
 function rows(entries) {
-  return entries.flatMap(({ id, at, kind, user, session, task, text: words, outcome }, index) => [
-    (index === 0 || day(at) !== day(entries[index - 1].at)) && h("h2.day", { key: `${day(at)} ${id}` }, day(at)),
-    h(
-      "div.row.entry",
-      { key: id },
-      h(
-        "div.grow",
-        h("code.lines", exact(words)),
-        meta(exactClock(at), kind, user, session, task != null && h("a", { href: `#/tasks/${task}` }, `task ${task}`)),
-      ),
-      outcome && badge(outcome),
-    ),
-  ]);
+  return entries.flatMap((entry, index) => {
+    const date = day(entry.at);
+    return [(index === 0 || date !== day(entries[index - 1].at)) && h("h2.day", { key: `${date} ${entry.id}` }, date), row(entry)];
+  });
 }
 
 function exportDialog(filter) {
@@ -63,18 +66,18 @@ export function auditPage() {
   });
   const view = (shown) => {
     const none = Object.values(filter).some(Boolean)
-      ? empty("search", shown.next == null ? "No entry matches" : "No match so far", "Loosen the filter to see more.")
+      ? empty("search", ...(shown.next == null ? ["No entry matches", "Loosen the filter to see more."] : ["No match so far", "Older entries have not been searched yet."]))
       : empty("audit", "Nothing recorded yet", "Every command, tool call, decision and restart is kept here.");
     return [
       heading("Audit", { actions: button("Export", () => exportDialog(filter)) }),
       h(
         "form.filters",
         { role: "search", "aria-label": "Filter", oninput, onsubmit: (event) => event.preventDefault() },
-        field("Text", "text", { type: "search" }),
+        field("Text", "text", { type: "search", placeholder: "Search" }),
         select("Kind", "kind", [["", "Any kind"], ...KINDS.map((kind) => [kind, capital(kind)])]),
         select("When", "hours", PERIODS),
-        field("Session", "session"),
-        field("User", "user"),
+        field("Session", "session", { placeholder: "Any session" }),
+        field("User", "user", { placeholder: "Any user" }),
       ),
       h("div.card.rows", shown.items.length ? rows(shown.items) : none),
       moreButton(shown, "Show older"),

@@ -43,7 +43,8 @@ function view(history) {
   return [
     heading("Overview", { actions: h("span.muted", `Running for ${since(started_at)}`) }),
     problems.map((problem) => notice("bad", problem)),
-    approvals.length > 0 && notice("warn", h("strong", `${count(approvals.length, "request")} waiting for an answer`), review),
+    approvals.length > 0 && notice("warn", h("strong", `${count(approvals.length, "request")} waiting`), review),
+    !state.user.has_password && notice("info", [h("a", { href: "#/account" }, "Set a password"), " to sign in without a link."]),
     h(
       "div.columns.uneven",
       linkCard(link),

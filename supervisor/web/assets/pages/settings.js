@@ -4,7 +4,7 @@ import { call } from "../api.js";
 import { h } from "../dom.js";
 import { button } from "../parts/controls.js";
 import { confirm, toast } from "../parts/feedback.js";
-import { badge, card, heading } from "../parts/layout.js";
+import { badge, card, heading, worded } from "../parts/layout.js";
 import { state } from "../state.js";
 import { needsPairing } from "./pair.js";
 
@@ -30,7 +30,7 @@ async function unpair() {
 
 function checkList(checks) {
   const row = ({ name, grade, detail, fix }) =>
-    h("li", badge(grade), h("div.grow", h("strong", name), h("p.lines", detail), fix && h("p.muted.lines", `Fix: ${fix}`)));
+    h("li", badge(grade), h("div.grow", h("strong", name), h("p.lines", worded(detail)), fix && h("p.muted.lines", "Fix: ", worded(fix))));
   return checks && h("ul.checks", checks.map(row));
 }
 
@@ -51,13 +51,12 @@ export function settingsPage() {
         needsPairing(state.status.link)
           ? lever("No phone is paired.", h("a.button", { href: "#/pair" }, "Pair a phone"))
           : state.status.link.number && lever(`Paired with ${state.status.link.number}.`, button("Unpair", unpair, { class: "danger" })),
-        lever("Your password for this dashboard.", h("a.button", { href: "#/account" }, "Password")),
       ),
     ),
     card(
       "In force",
       h("p.muted", "To change these, edit ", h("code", file), ". Any restart reads it again."),
-      h("dl.facts.values", values.map(([key, value]) => h("div", h("dt", key), h("dd", value)))),
+      h("dl.facts.values", values.map(([key, value]) => h("div", h("dt", key), h("dd", value || h("span.muted", "none"))))),
     ),
   ];
   return { title: "Settings", section: "settings", role: "admin", load: () => call("settings"), view };

@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { capital, until } from "../format.js";
 import { button, choice, field, formDialog, text } from "../parts/controls.js";
 import { confirm, dialog } from "../parts/feedback.js";
-import { badge, empty, heading, meta } from "../parts/layout.js";
+import { badge, empty, heading, meta, notice } from "../parts/layout.js";
 
 const ROLES = {
   viewer: "Reads the sessions of their projects.",
@@ -30,6 +30,7 @@ function edit(user, users) {
 
 async function invite(user) {
   const { url, expires_at } = await call("web_link", { user });
+  const local = /^(127\.|\[::1\])/.test(new URL(url).host);
   let label = "Copy";
   const copy = async () => {
     await navigator.clipboard.writeText(url);
@@ -37,6 +38,7 @@ async function invite(user) {
   };
   await dialog(`Sign-in link for ${user}`, (close) => [
     h("p", `It works once, within ${until(expires_at)}. Whoever opens it is signed in as ${user}, so send it privately.`),
+    local && notice("warn", "This address works only on ccr’s machine. For anyone elsewhere, set up a tunnel or proxy, and `web.public_url`."),
     h("input.code", { readonly: true, value: url, "aria-label": "Sign-in link", onfocus: ({ target }) => target.select() }),
     h("div.actions", h("button", { onclick: () => close() }, "Close"), navigator.clipboard && button(label, copy, { key: "copy", class: "primary" })),
   ]);

@@ -35,7 +35,7 @@ function approvalCard(approval) {
     "article.card.approval",
     { key: id, "data-approval": id, "aria-label": `Request ${id}`, class: approval.reversible === false && "final" },
     h("div", h("h2", session ? h("a", { href: `#/sessions/${session}` }, who) : who, ` ${wish}`),
-      meta(h("code", id), ago(asked_at), `denied in ${until(expires_at)}`)),
+      meta(h("code", id), ago(asked_at), `expires in ${until(expires_at)}`)),
     body,
   );
 }
@@ -57,7 +57,7 @@ function actionParts(approval) {
 const planParts = (approval) => ["has a plan", [markdown(approval.action), verdicts(approval)]];
 
 function verdicts(approval) {
-  const { id, session, kind, action, reversible } = approval;
+  const { id, session, action, reversible } = approval;
   const allow = (always) => async () => {
     const warning = [
       command(action),
@@ -73,7 +73,7 @@ function verdicts(approval) {
     !can("admin") && h("p.muted", "Only an admin can allow this."),
     can("developer") && h(
       "div.actions.verdicts",
-      can("admin") && kind === "action" && session && button("Always allow", allow(true), { class: "quiet", disabled }),
+      can("admin") && reversible && session && button("Always allow", allow(true), { class: "quiet", disabled }),
       denyButton(approval),
       can("admin") && button("Allow", allow(false), { class: "primary", disabled }),
     ),

@@ -3,6 +3,7 @@
 import { h } from "../dom.js";
 import { redraw, state } from "../state.js";
 import { icon } from "./icons.js";
+import { worded } from "./layout.js";
 
 const TOAST_TIME = 4000;
 
@@ -21,7 +22,7 @@ export function toast(words, tone = "good") {
 export function toastView() {
   const shown = state.toast;
   const close = h("button.round.quiet", { "aria-label": "Dismiss", onclick: () => dismiss(shown) }, icon("close"));
-  const body = shown && h("div.toast", { class: shown.tone }, icon(shown.tone), h("p", shown.words), shown.tone !== "good" && close);
+  const body = shown && h("div.toast", { class: shown.tone }, icon(shown.tone), h("p", worded(shown.words)), shown.tone !== "good" && close);
   return h("div.toasts", { role: "status" }, body);
 }
 

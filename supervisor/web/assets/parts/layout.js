@@ -5,10 +5,10 @@ import { capital } from "../format.js";
 import { icon } from "./icons.js";
 
 const TONES = {
-  good: ["up", "idle", "done", "ok", "allow", "allowed", "granted"],
+  good: ["up", "idle", "done", "ok", "allow", "allowed", "granted", "answered"],
   info: ["working", "running", "starting", "connecting", "probing", "admin"],
-  warn: ["waiting", "limited", "unpaired", "uncertain", "note", "ask", "asked", "expired"],
-  bad: ["backoff", "conflict", "logged_out", "failed", "deny", "denied"],
+  warn: ["waiting", "limited", "unpaired", "uncertain", "note", "ask", "expired", "evicted"],
+  bad: ["backoff", "conflict", "logged_out", "failed", "crashed", "block", "deny", "denied"],
 };
 
 /** A state, verdict or role, coloured by its first word. */
@@ -33,7 +33,11 @@ export function card(title, ...content) {
   return h("section.card", { key: name, "aria-label": name }, h("header", h("h2", name), aside), content);
 }
 
-export function notice(tone, words, action) {
+/** ccrd's messages put commands between backticks. */
+export const worded = (text) => text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
+
+export function notice(tone, content, action) {
+  const words = typeof content === "string" ? worded(content) : content;
   return h("div.notice", { class: tone, role: tone === "bad" ? "alert" : "note" }, icon(tone), h("p", words), action);
 }
 

@@ -7,16 +7,17 @@ const FENCE = /^\s*(`{3,}|~{3,})(?!.*`)/;
 const ITEM = /^(\s*)([-*+]|\d{1,9}[.)]) +(.*)/;
 const TABLE_RULE = /^\|[ :|-]+$/;
 // Each alternative stops at the next opener, so a text full of unclosed ones is still read in linear time.
-const INLINE = /`([^`\n]+)`|\*\*([^*\n]+)\*\*|\[([^[\]\n]+)\]\((https:\/\/[^\s()[\]]+)\)|(https:\/\/[^\s<>`]*[^\s<>`.,;:!?'")*\]])/g;
+const INLINE = /`([^`\n]+)`|\*\*([^*\n]+)\*\*|(?<!\S)\*(\p{L}[^*\n]*)(?<=[\p{L}\d.!?])\*(?![\w*])|\[([^[\]\n]+)\]\((https:\/\/[^\s()[\]]+)\)|(https:\/\/[^\s<>`]*[^\s<>`.,;:!?'")*\]])/gu;
 
 function inline(text) {
   const parts = [];
   let done = 0;
   for (const match of text.matchAll(INLINE)) {
-    const [whole, code, bold, label, target, bare] = match;
+    const [whole, code, bold, stressed, label, target, bare] = match;
     parts.push(text.slice(done, match.index));
     if (code) parts.push(h("code", code));
     else if (bold) parts.push(h("strong", inline(bold)));
+    else if (stressed) parts.push(h("em", inline(stressed)));
     // A label can claim anything, and a phone has no hover, so the real host is shown too.
     else if (label && URL.canParse(target)) parts.push(outsideLink(target, label), h("small", ` (${new URL(target).host})`));
     else parts.push(bare ? outsideLink(bare, bare) : whole);

@@ -5,7 +5,9 @@ import { clock, count, span } from "../format.js";
 
 const WIDTH = 1000;
 /** Keeps a restart of a second visible. */
-const NARROWEST_OUTAGE = 4;
+const NARROWEST = 4;
+/** Coming up within this time after being off is no outage. */
+const START_UP = 15_000;
 const WORDS = { up: "Up", down: "Down", off: "Off by choice" };
 
 const nameOf = (subject) => ({ daemon: "Supervisor", link: "WhatsApp" })[subject] ?? subject.session;
@@ -25,7 +27,9 @@ function stretches(marks, subject, from, to) {
     if (found.length) found.at(-1).end = start;
     found.push({ condition, start, end: to });
   }
-  return found.filter(({ end }) => end > from);
+  const starting = ({ condition, start, end }, index) =>
+    condition === "down" && end - start < START_UP && (found[index - 1]?.condition ?? "off") === "off";
+  return found.filter((part, index) => part.end > from && !starting(part, index));
 }
 
 function summary(parts) {
@@ -34,20 +38,21 @@ function summary(parts) {
   if (!up && !down) return "off";
   if (!of("down").length) return "100% up";
   const share = Math.min(99.9, Math.floor((1000 * up) / (up + down)) / 10);
-  return `${share}% up · ${count(of("down").length, "outage")}, ${span(down)}`;
+  return `${share}% up · ${count(of("down").length, "outage")}, ${span(Math.max(down, 1000))}`;
 }
 
 function lane(subject, parts, from, to) {
   const x = (at) => (WIDTH * (at - from)) / (to - from);
   const bar = ({ condition, start, end }) => {
-    const width = Math.max(x(end) - x(start), condition === "off" ? 0 : NARROWEST_OUTAGE);
+    const width = Math.max(x(end) - x(start), NARROWEST);
     const title = h("title", `${WORDS[condition]} from ${clock(start)} for ${span(end - start)}`);
     return h("rect", { class: condition, x: Math.min(x(start), WIDTH - width), width, height: 1 }, title);
   };
-  const outagesLast = parts.toSorted((a, b) => (a.condition === "down") - (b.condition === "down"));
+  const outagesLast = ["up", "off", "down"].flatMap((wanted) => parts.filter(({ condition }) => condition === wanted));
   return h(
     "div.lane",
-    h("p", h("strong", nameOf(subject)), h("span.muted", summary(parts))),
+    h("strong", nameOf(subject)),
+    h("span.muted", summary(parts)),
     h("svg", { viewBox: `0 0 ${WIDTH} 1`, preserveAspectRatio: "none", "aria-hidden": "true" }, outagesLast.map(bar)),
   );
 }
