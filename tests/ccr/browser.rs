@@ -2,7 +2,7 @@
 
 use crate::{
     ECHO,
-    dashboard_client::{Client, link_for, next_qr, phone_for},
+    dashboard_client::{Client, link_for},
     install, script,
 };
 use ccr_testkit::{
@@ -74,14 +74,14 @@ fn the_owner_signs_in_by_link_sets_a_password_and_signs_in_with_it() {
 #[ignore = "needs Chromium"]
 fn a_phone_is_paired_by_the_qr_on_the_page_and_its_prompts_show_live() {
     let mut ccr = install();
-    let phone = phone_for(&mut ccr);
+    let phone = ccr.whatsapp();
     let _ccrd = ccr.supervise(ECHO);
-    let (browser, events) = (visit(&ccr, "owner", Screen::Desktop), Client::signed_in(&ccr, "owner").events());
+    let (browser, mut events) = (visit(&ccr, "owner", Screen::Desktop), Client::signed_in(&ccr, "owner").events());
     browser.click("a[href='#/pair']");
     browser.click(&action("show-qr-code"));
     browser.shows("svg.qr", "");
 
-    let payload = next_qr(events);
+    let payload = events.find_map(|event| event["pairing"]["payload"].as_str().map(str::to_owned)).unwrap();
     let code = QrCode::with_error_correction_level(&payload, EcLevel::L).unwrap();
     let drawn = browser.run(&format!(
         "const [path, side] = [document.querySelector('.qr path'), {}];
@@ -103,7 +103,7 @@ fn a_phone_is_paired_by_the_qr_on_the_page_and_its_prompts_show_live() {
 #[ignore = "needs Chromium"]
 fn a_phone_is_paired_by_the_code_on_the_page() {
     let mut ccr = install();
-    let phone = phone_for(&mut ccr);
+    let phone = ccr.whatsapp();
     let _ccrd = ccr.supervise(ECHO);
     let browser = visit(&ccr, "owner", Screen::Phone);
     go(&browser, "pair", "Pair a phone");
@@ -147,7 +147,7 @@ fn a_real_agents_push_waits_on_the_page_until_it_is_allowed() {
     let origin = ccr.repository();
     git(&ccr.project, &["commit", "--quiet", "--allow-empty", "--message", "Fix the till"]);
     let push = Step::shell("git push origin main");
-    model.on("try a push", [push.clone(), Step::say("Left alone.")]);
+    model.on("try a push", [Step::shell("git push --force origin main"), Step::say("Left alone.")]);
     model.on("ship it", [Step::question("Where to?", &["Staging", "Production"]), push, Step::say("**Pushed.**")]);
     ccr.configure(&format!("[agent]\n{}", Agent::Claude.setup(&ccr.home, &model).toml()));
     let _ccrd = ccr.start();
@@ -155,6 +155,10 @@ fn a_real_agents_push_waits_on_the_page_until_it_is_allowed() {
     go(&browser, "sessions/main", "main");
 
     browser.fill(MESSAGE, &format!("try a push{ENTER}"));
+    browser.click(&action("allow"));
+    browser.shows("dialog", "This cannot be undone.");
+    browser.press(ESCAPE);
+    assert_eq!(browser.count(&action("always-allow")), 0);
     browser.click(&action("deny"));
     browser.fill("dialog [name=reason]", "Not before lunch");
     browser.click(&format!("dialog {}", action("deny")));

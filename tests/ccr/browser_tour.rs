@@ -3,7 +3,7 @@
 use crate::{
     ECHO,
     browser::{assert_quiet, go, visit},
-    dashboard_client::{Client, link_for, phone_for},
+    dashboard_client::link_for,
     install,
 };
 use ccr_testkit::{
@@ -90,10 +90,10 @@ fn every_page_of_a_fresh_installation_says_what_to_do() {
 #[ignore = "needs Chromium and Claude Code"]
 fn every_page_of_a_busy_installation_loads_with_no_console_error() {
     let (mut ccr, model) = (install(), Model::start());
-    let phone = phone_for(&mut ccr);
+    let phone = ccr.whatsapp();
     script_a_day(&ccr, &model);
     let _ccrd = ccr.start();
-    Client::signed_in(&ccr, "owner").pair(&phone);
+    ccr.pair(&phone);
     ccr.ctl(["project", "add", "shop", ".", "--check", "npm test"]);
     ccr.ctl(["user", "add", "frontend", "--phone", "+15550002222"]);
     ccr.ctl(["user", "add", "reviewer", "--phone", "+15550003333", "--role", "viewer"]);

@@ -255,6 +255,22 @@ fn health_needs_no_sign_in_and_fails_while_a_session_is_down() {
 }
 
 #[test]
+fn the_timeline_tells_a_requested_restart_from_an_outage() {
+    let ccr = install();
+    let _ccrd = ccr.supervise("read -r line; exit 1");
+    let owner = Client::signed_in(&ccr, "owner");
+    ccr.session_is("main", "idle");
+    ccr.ctl(["restart"]);
+    ccr.ctl(["say", "crash"]);
+    let conditions = eventually("the crash is marked", || {
+        let marks = owner.call(verb("timeline"))["marks"].as_array().unwrap().clone();
+        let own = marks.iter().filter(|mark| mark["subject"]["session"] == "main");
+        Some(own.map(|mark| mark["condition"].clone()).collect::<Vec<_>>()).filter(|seen| seen.contains(&json!("down")))
+    });
+    assert_eq!(conditions[..4], ["up", "off", "up", "down"]);
+}
+
+#[test]
 fn a_taken_port_is_reported_and_the_supervisor_carries_on() {
     let (ccr, taken) = (install(), TcpListener::bind("127.0.0.1:0").unwrap());
     let address = taken.local_addr().unwrap().to_string();

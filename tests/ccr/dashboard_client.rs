@@ -1,9 +1,6 @@
 //! A script's view of the dashboard: its JSON API and its events.
 
-use ccr_testkit::{
-    installation::Installation,
-    whatsapp::{Phone, WhatsApp},
-};
+use ccr_testkit::installation::Installation;
 use serde_json::{Value, json};
 use std::{
     io::{BufRead, BufReader},
@@ -25,13 +22,6 @@ pub struct Client {
 /// A one-time sign-in link.
 pub fn link_for(ccr: &Installation, user: &str) -> String {
     ccr.json(["web", "--user", user])["url"].as_str().unwrap().to_owned()
-}
-
-/// Points ccr at a loopback WhatsApp. It must come before ccrd starts.
-pub fn phone_for(ccr: &mut Installation) -> WhatsApp {
-    let phone = WhatsApp::start();
-    ccr.env.insert(WhatsApp::URL_VARIABLE.to_owned(), phone.url());
-    phone
 }
 
 impl Client {
@@ -111,16 +101,4 @@ impl Client {
         let lines = BufReader::new(response.into_body().into_reader()).lines();
         lines.filter_map(|line| Some(serde_json::from_str(line.unwrap().strip_prefix("data:")?).unwrap()))
     }
-
-    #[track_caller]
-    pub fn pair(&self, phone: &WhatsApp) {
-        let events = self.events();
-        self.call(json!({ "verb": "login" }));
-        phone.scan(&next_qr(events));
-        phone.wait_until("ccr to be reachable", &|seen| seen.online);
-    }
-}
-
-pub fn next_qr(mut events: impl Iterator<Item = Value>) -> String {
-    events.find_map(|event| Some(event["pairing"]["payload"].as_str()?.to_owned())).unwrap()
 }

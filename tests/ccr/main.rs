@@ -1,13 +1,16 @@
 //! Black-box tests of the three programs. Those that need an outside program are ignored unless asked for.
 
 mod acp;
+mod browser;
+mod browser_tour;
 mod containment;
 mod containment_cell;
 mod containment_staged;
-mod browser;
-mod browser_tour;
 mod daemon;
 mod hand_run;
+mod dashboard;
+mod dashboard_client;
+mod dashboard_history;
 mod link;
 mod linked;
 mod logs;
@@ -19,10 +22,6 @@ mod service;
 mod operator;
 mod sessions;
 mod stage;
-mod dashboard;
-mod dashboard_client;
-mod dashboard_history;
-mod sessions;
 mod teams;
 
 use ccr_testkit::installation::Installation;

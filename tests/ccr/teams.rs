@@ -1,9 +1,6 @@
 //! A team on one number: who is answered, in which project, and what their sessions can see.
 
-use crate::{
-    dashboard_client::{Client, phone_for},
-    install, script,
-};
+use crate::{dashboard_client::Client, install, script};
 use ccr_testkit::{
     agents::Agent,
     installation::{Installation, Running, eventually, git},
@@ -33,7 +30,7 @@ impl Team {
     }
 
     fn with(mut ccr: Installation, agent: &str) -> Self {
-        let (phone, payroll) = (phone_for(&mut ccr), ccr.home.join("payroll"));
+        let (phone, payroll) = (ccr.whatsapp(), ccr.home.join("payroll"));
         ccr.repository();
         git(&ccr.home, &["clone", "--quiet", "origin.git", "payroll"]);
         fs::write(payroll.join("wages.txt"), "confidential").unwrap();
@@ -44,7 +41,7 @@ impl Team {
         ccr.ctl(["user", "add", "dev", "--phone", &format!("+{DEVELOPER}")]);
         ccr.ctl(["user", "add", "reader", "--phone", &format!("+{VIEWER}"), "--role", "viewer"]);
         ccr.ctl(["project", "edit", "shop", "--members", "dev", "reader"]);
-        Client::signed_in(&ccr, "owner").pair(&phone);
+        ccr.pair(&phone);
         Self { _ccrd: ccrd, ccr, phone, payroll }
     }
 

@@ -96,6 +96,8 @@ impl Supervisor {
     fn condition_of(&self, id: &SessionId, session: &Session) -> Condition {
         match (session.ladder.wish, self.runs.get(id)) {
             (Wish::Stopped | Wish::Parked, _) => Condition::Off,
+            // So that a restart on request shows, and not as an outage.
+            (Wish::Running, Some(run)) if run.dismissal.is_some() && session.crash.is_none() => Condition::Off,
             (Wish::Running, Some(run)) if !run.locked_out && session.crash.is_none() => Condition::Up,
             (Wish::Running, _) => Condition::Down,
         }

@@ -32,7 +32,7 @@ export function signInView() {
       form(
         "Sign in",
         withPassword,
-        field("User name", "user", { required: true, autocomplete: "username", hint: "The owner’s is “owner”." }),
+        field("User name", "user", { required: true, autocomplete: "username", hint: "For the owner, this is “owner”." }),
         field("Password", "password", { type: "password", required: true, autocomplete: "current-password" }),
         submit("Sign in"),
       ),

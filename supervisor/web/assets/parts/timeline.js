@@ -8,7 +8,7 @@ const WIDTH = 1000;
 const NARROWEST = 4;
 /** Coming up within this time after being off is no outage. */
 const START_UP = 15_000;
-const WORDS = { up: "Up", down: "Down", off: "Off by choice" };
+const WORDS = { up: "Up", down: "Down", off: "Stopped or restarted" };
 
 const nameOf = (subject) => ({ daemon: "Supervisor", link: "WhatsApp" })[subject] ?? subject.session;
 
