@@ -6,9 +6,9 @@ use std::time::{Instant, SystemTime};
 
 const ROWS: i64 = 1_000_000;
 /// How many entries one page of a search may look at.
-const SCAN: i64 = 40_000;
+const SCAN: i64 = 30_000;
 
-/// A second apart and up to now: one in ten is a command, and the rest are tool calls, twenty entries to a task.
+/// A second apart and up to now, twenty to a task. One in ten is a command, and the rest are tool calls.
 const FILL: &str = "
     WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1)
     INSERT INTO audit SELECT 100 + i, ?2 - (?1 - i) * 1000, iif(i % 10, 'tool', 'command'), iif(i % 10, NULL, 'owner'),
@@ -73,4 +73,5 @@ fn every_page_reads_a_bounded_part_of_a_million_audit_rows() {
         (before, pages) = (page["next"].take(), pages + 1);
     }
     assert!(found == [json!(101)] && pages >= ROWS / SCAN, "{found:?} in {pages} pages");
+    assert!(ccr.ctl(["audit", "--text", "needle"]).contains("the needle"));
 }

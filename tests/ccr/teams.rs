@@ -5,7 +5,7 @@ use ccr_testkit::{
     agents::Agent,
     installation::{Installation, Running, eventually, git},
     model::{Model, Step},
-    whatsapp::{OWNER, Phone, Place, Post, Route, WhatsApp},
+    whatsapp::{OWNER, Phone, Place, Post, Route, Shown, WhatsApp},
 };
 use serde_json::json;
 use std::{fs, path::PathBuf};
@@ -119,7 +119,8 @@ fn a_viewer_reads_and_changes_nothing() {
     let team = Team::start();
     team.asks(DEVELOPER, "/ccr say echo fresh > new.txt; echo written", "written (done)");
     team.asks(VIEWER, "/ccr logs shop", "written");
-    team.asks(VIEWER, "/ccr diff shop", "shop: 1 file");
+    team.direct(VIEWER, "/ccr diff shop");
+    team.phone.expect("the diff", &|got| matches!(&got.shown, Shown::Document { text, .. } if text.contains("+fresh")));
     for command in ["say pwd", "new pwd", "stop shop", "clear shop", "remove shop", "deny k7m2q"] {
         team.asks(VIEWER, &format!("/ccr {command}"), "A viewer can only read.");
     }
@@ -232,7 +233,7 @@ fn a_project_added_later_is_hidden_from_a_running_developers_session() {
 #[ignore = "needs Claude Code"]
 fn a_developers_agent_keeps_its_own_conversation_and_cannot_read_another_projects() {
     let (ccr, model) = (install(), Model::start());
-    let search = format!("grep -rlw 'confidentia[l]' {} 2>/dev/null | wc -l | sed 's/^/found /'", ccr.home.display());
+    let search = "grep -rlw 'confidentia[l]' ~/payroll ~/.claude/projects | wc -l | sed 's/^/found /'";
     model.on("wages", [Step::shell("cat wages.txt")]).on("look around", [Step::shell(search), Step::say("Looked.")]);
     let agent = format!("[agent]\n{}", Agent::Claude.setup(&ccr.home, &model).toml());
     let team = Team::with(ccr, &agent);

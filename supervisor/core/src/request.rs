@@ -9,6 +9,8 @@ use std::path::PathBuf;
 pub const MAX_TEXT: usize = 256 * 1024;
 /// The longest encoded request. JSON may spend six bytes on one.
 pub const MAX_FRAME: usize = 8 * MAX_TEXT;
+/// The entries on a page of the audit log, unless the filter says otherwise.
+pub const AUDIT_PAGE: usize = 50;
 
 /// Where `session` is absent, a chat or the dashboard means its selected session.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

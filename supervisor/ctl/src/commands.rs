@@ -11,7 +11,9 @@ use crate::{
     guard, login, logs, prompt, service,
 };
 use ccr_config::Paths;
-use ccr_core::{AuditFilter, AuditId, Change, Grade, ProjectSource, Reply, Request, Role, SessionState, TaskId};
+use ccr_core::{
+    AUDIT_PAGE, AuditFilter, AuditId, Change, Grade, ProjectSource, Reply, Request, Role, SessionState, TaskId,
+};
 use clap::CommandFactory;
 use std::{fs, path::Path};
 
@@ -39,9 +41,9 @@ pub fn run(command: Command, paths: &Paths, console: &mut Console) -> Outcome {
         Command::Logout => Request::Logout,
         Command::Project(command) => project(command)?,
         Command::User(command) => user(command, paths, console)?,
-        Command::Audit(filter) => audit(filter),
         Command::Web { user } => Request::WebLink { user },
 
+        Command::Audit(options) => return audit(options, paths, console),
         Command::New { project, agent, prompt } => {
             return prompt::send(&prompt, |prompt| Request::New { project, agent, prompt }, paths, console);
         }
@@ -139,7 +141,21 @@ fn user(command: User, paths: &Paths, console: &mut Console) -> Outcome<Request>
     })
 }
 
-fn audit(args::Audit { kind, session, user, text, since, before, limit }: args::Audit) -> Request {
-    let (since, before, limit) = (since.map(|ago| now() - ago), before.map(AuditId), limit.map(usize::from));
-    Request::Audit { filter: AuditFilter { kind, session, user, text, since, before, limit } }
+/// ccrd reads a bounded part of the log at a time, so a search asks on until its page is full.
+fn audit(options: args::Audit, paths: &Paths, console: &mut Console) -> Outcome {
+    let args::Audit { kind, session, user, text, since, before, limit } = options;
+    let (since, before, wanted) =
+        (since.map(|ago| now() - ago), before.map(AuditId), limit.map_or(AUDIT_PAGE, usize::from));
+    let mut filter = AuditFilter { kind, session, user, text, since, before, limit: None };
+    let (mut connection, mut found) = (Connection::open(paths)?, Vec::new());
+    loop {
+        filter.limit = Some(wanted - found.len());
+        let reply = connection.call(&Request::Audit { filter: filter.clone() }, console)?;
+        let Reply::Audit { entries, next } = reply else { return show(&reply, console) };
+        found.extend(entries);
+        if found.len() >= wanted || next.is_none() || next == filter.before {
+            return show(&Reply::Audit { entries: found, next }, console);
+        }
+        filter.before = next;
+    }
 }

@@ -3,8 +3,8 @@
 use super::json;
 use anyhow::Result;
 use ccr_core::{
-    AuditEntry, AuditFilter, AuditId, AuditKind, Mark, Noun, Refusal, Reply, SessionId, Subject, TaskId, TaskView,
-    Time, access::Scope, supervisor::Query, wording::word,
+    AUDIT_PAGE, AuditEntry, AuditFilter, AuditId, AuditKind, Mark, Noun, Refusal, Reply, SessionId, Subject, TaskId,
+    TaskView, Time, access::Scope, supervisor::Query, wording::word,
 };
 use rusqlite::{Connection, OpenFlags, Row, named_params, params};
 use serde::de::DeserializeOwned;
@@ -12,10 +12,12 @@ use std::path::Path;
 
 const TASKS_A_PAGE: usize = 30;
 const MOST_STEPS: i64 = 1000;
-const AUDIT_PAGE: usize = 50;
 const LONGEST_AUDIT_PAGE: usize = 1000;
-/// How many entries one page of a search looks at.
-const AUDIT_SCAN: usize = 40_000;
+/// What one page of a search may read, counted in short entries that lie side by side.
+const AUDIT_SCAN: i64 = 30_000;
+const SHORT_ENTRY: i64 = 128;
+/// An entry far from the last costs a block of the file, which holds about this many.
+const ENTRIES_A_BLOCK: i64 = 20;
 const MARKS_A_SUBJECT: i64 = 1000;
 const ENTRY: &str = "id, at, kind, user, session, task, text, outcome";
 
@@ -89,7 +91,7 @@ fn audit(db: &Connection, filter: &AuditFilter) -> Result<Reply> {
     let mut scan = db.prepare(&format!(
         "SELECT id, at, (:kind IS NULL OR kind IS :kind) AND (:user IS NULL OR user IS :user) \
          AND (:session IS NULL OR session IS :session) \
-         AND (:text IS NULL OR text LIKE :text ESCAPE '\\' OR outcome LIKE :text ESCAPE '\\') \
+         AND (:text IS NULL OR text LIKE :text ESCAPE '\\' OR outcome LIKE :text ESCAPE '\\'), octet_length(text) \
          FROM audit WHERE {lead} AND id < :before ORDER BY id DESC"
     ))?;
     let pattern = |text: &String| format!("%{}%", text.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_"));
@@ -102,19 +104,20 @@ fn audit(db: &Connection, filter: &AuditFilter) -> Result<Reply> {
     })?;
     let mut fetch = db.prepare(&format!("SELECT {ENTRY} FROM audit WHERE id = ?"))?;
     let limit = filter.limit.unwrap_or(AUDIT_PAGE).clamp(1, LONGEST_AUDIT_PAGE);
-    let (mut entries, mut scanned, mut last) = (Vec::new(), 0, None);
+    let (mut entries, mut scanned, mut last) = (Vec::new(), 0, None::<AuditId>);
     while let Some(row) = rows.next()? {
         let (id, at, wanted) = (AuditId(row.get(0)?), Time(row.get(1)?), row.get(2)?);
         if filter.since.is_some_and(|since| at < since) {
             break;
         }
-        if scanned == AUDIT_SCAN || (wanted && entries.len() == limit) {
+        if scanned >= AUDIT_SCAN || (wanted && entries.len() == limit) {
             return Ok(Reply::Audit { entries, next: last });
         }
         if wanted {
             entries.extend(fetch.query_and_then([id.0], entry)?.next().transpose()?);
         }
-        (scanned, last) = (scanned + 1, Some(id));
+        let distance = last.map_or(1, |last| (last.0 - id.0).min(ENTRIES_A_BLOCK));
+        (scanned, last) = (scanned + distance + row.get::<_, i64>(3)? / SHORT_ENTRY, Some(id));
     }
     Ok(Reply::Audit { entries, next: None })
 }
