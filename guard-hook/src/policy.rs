@@ -215,7 +215,7 @@ impl OwnRule {
             return false;
         };
         if self.verdict != Verdict::Pass {
-            return fits(canonical(&pattern[0]), canonical(program))
+            return fits(&canonical(&pattern[0]).to_lowercase(), &canonical(program).to_lowercase())
                 && Command::new(args).fits(pattern[1..].iter().map(String::as_str));
         }
         // A `*` stands for no flag, forcing refspec or way out of a folder: those change what a command means.
@@ -248,6 +248,9 @@ impl OwnRule {
         } else {
             format!("{project}/{pattern}")
         };
+        // A slip of case must not leave a path unprotected.
+        let folded = |text: &str| if self.verdict == Verdict::Pass { text.to_owned() } else { text.to_lowercase() };
+        let (pattern, real) = (folded(&pattern), &folded(real));
         let fixed = pattern
             .split_once('*')
             .map_or(pattern.as_str(), |(start, _)| start.rsplit_once('/').map_or("", |(folder, _)| folder));

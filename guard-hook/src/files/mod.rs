@@ -143,7 +143,8 @@ impl Scene<'_> {
         let (pattern, certain) = (path.replace(is_unknown, &ANY.to_string()), known(path));
         let mut targets = if certain || change.removes() { self.matches(&pattern) } else { Vec::new() };
         let matched = targets.len();
-        targets.push(pattern);
+        // A pattern that matches nothing is passed on as it stands, and `[id]` is a common name for a folder.
+        targets.push(if matched == 0 { pattern.replace(text::CLASS, "[") } else { pattern });
         for (n, target) in targets.iter().enumerate() {
             if !self.spend(JUDGING_A_PATH) {
                 break;

@@ -21,6 +21,9 @@ use crate::{
     text::{self, DOWNLOAD, SECRET, derived, file_name, known, listed},
 };
 
+/// What one program counts for, against the allowance of work.
+const JUDGING_A_CALL: usize = 96;
+
 /// A program about to run, with its words expanded.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
@@ -110,7 +113,10 @@ impl Shell<'_> {
         let (flags, longest) =
             (args.iter().filter(|arg| arg.starts_with('-')).count(), words.iter().map(String::len).max());
         let pairs = args.len().saturating_mul(flags + longest.unwrap_or(0) / 64);
-        if !self.scene.spend(pairs.saturating_add(words.iter().map(|word| word.len() + 8).sum())) {
+        if !self
+            .scene
+            .spend(pairs.saturating_add(JUDGING_A_CALL).saturating_add(words.iter().map(|word| word.len() + 8).sum()))
+        {
             return derived([]);
         }
         let call = Call { program: canonical(word), args, stdin };
@@ -134,6 +140,13 @@ impl Shell<'_> {
             return call.unknown_output();
         }
         let is_local_script = word.contains('/') && self.script_file(word, call.args, call.stdin, false);
+        let hides_verb = call.args.first().is_some_and(|verb| !known(verb) && !verb.starts_with('-'));
+        if hides_verb
+            && self.scripts.is_empty()
+            && listed("kubectl helm terraform pulumi docker aws gcloud az gh systemctl", call.program)
+        {
+            self.scene.raise(&reading::UNKNOWN_CODE);
+        }
         // Git's rules are matched once its own options and aliases are out of the way.
         let prints_secret = call.program != "git" && self.match_rules(call.program, call.args);
         let output = HANDLERS.iter().find_map(|handler| handler(self, call)).unwrap_or_else(|| {

@@ -63,7 +63,11 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
             };
             if operands().is_empty() { ANY.into() } else { operands().into_iter().map(line).collect() }
         }
-        _ if shell.captured && (listed(SET_UP_SHELLS, call.program) || sets_up_shell(call)) && first != "exec" => {
+        _ if shell.captured
+            && (listed(SET_UP_SHELLS, call.program) || sets_up_shell(call))
+            && first != "exec"
+            && !listed("sh bash", first) =>
+        {
             String::new()
         }
         _ => return None,

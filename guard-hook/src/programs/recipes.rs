@@ -199,7 +199,12 @@ pub fn make(shell: &mut Shell, call: &Call) {
     options.values("-C --directory").into_iter().for_each(|folder| shell.enter(folder));
     let names =
         options.value("-f --file --makefile").map_or(vec!["GNUmakefile", "makefile", "Makefile"], |file| vec![file]);
-    let text = names.into_iter().find_map(|name| shell.scene.contents(&shell.absolute(name))).unwrap_or_default();
+    let text = names
+        .into_iter()
+        .find_map(
+            |name| if name == "-" { Some(call.stdin.to_owned()) } else { shell.scene.contents(&shell.absolute(name)) },
+        )
+        .unwrap_or_default();
     let mut book = Book::default();
     book.read_makefile(shell, &text, 0);
     book.first = book.variables.get(".DEFAULT_GOAL").cloned().or(book.first);

@@ -24,7 +24,7 @@ fn shape(program: &str) -> Option<(&'static str, &'static str, usize)> {
         | "ccache" | "sail" | "symfony" | "k3s" | "microk8s" | "entr" | "setpriv" | "unshare" | "rlwrap" | "xcrun" => {
             ("", "", 0)
         }
-        "exec" => ("", "-a", 0),
+        "exec" | "ssh-agent" => ("", "-a -t", 0),
         "env" => ("", "-u -C -S -a -P --unset --chdir --split-string", 0),
         "time" => ("", "-f -o --format --output", 0),
         "timeout" | "gtimeout" => ("", "-s -k --signal --kill-after", 1),

@@ -23,7 +23,9 @@ impl Shell<'_> {
             "cd" | "pushd" => self.change_folder(operands().first().copied()),
             "popd" => self.change_folder(Some("-")),
             "export" | "local" | "declare" | "typeset" | "readonly" => call.args.iter().for_each(|it| self.assign(it)),
-            "unset" => operands().into_iter().for_each(|name| self.variables.set(name, "")),
+            "unset" => operands()
+                .into_iter()
+                .for_each(|name| self.variables.set(name, if name == "IFS" { " \t\n" } else { "" })),
             "set" => {
                 let (options, rest) = Options::leading(call.args, "-o");
                 self.exits_on_error |= options.has("-e");

@@ -129,7 +129,8 @@ impl Shell<'_> {
                 (true, _) | (_, Mode::Value) => out += &value,
                 (_, Mode::Pattern) => out.extend(value.chars().map(live)),
                 (_, Mode::Fields) => {
-                    out.extend(value.chars().map(|c| if c.is_ascii_whitespace() { SPLIT } else { live(c) }))
+                    let dividers = self.variables.get("IFS").filter(|it| it.len() < 8 && known(it)).unwrap_or(" \t\n");
+                    out.extend(value.chars().map(|c| if dividers.contains(c) { SPLIT } else { live(c) }));
                 }
             }
         }
@@ -148,7 +149,7 @@ impl Shell<'_> {
             "HOME" => home.into_owned(),
             "USER" | "LOGNAME" => text::file_name(&home).to_owned(),
             "TMPDIR" | "TMP" | "TEMP" => "/tmp".into(),
-            "IFS" => " ".into(),
+            "IFS" => " \t\n".into(),
             "XDG_CONFIG_HOME" => format!("{home}/.config"),
             "XDG_STATE_HOME" => format!("{home}/.local/state"),
             "XDG_DATA_HOME" => format!("{home}/.local/share"),

@@ -296,7 +296,10 @@ impl<'a> Shell<'a> {
             let assign_and_call = |shell: &mut Self| {
                 for word in &simple.assignments {
                     let text = shell.value(word);
-                    shell.assign(&text);
+                    // `IFS= read` holds for that one command.
+                    if words.is_empty() || !text.starts_with("IFS=") {
+                        shell.assign(&text);
+                    }
                 }
                 if words.is_empty() { stdin.to_owned() } else { shell.function_or_program(&words, stdin) }
             };

@@ -343,7 +343,9 @@ impl<'a> Parser<'a> {
         const OPERATORS: [&str; 12] = ["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">"];
         self.blanks();
         let rest = self.rest();
-        let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+        let named =
+            rest.strip_prefix('{').and_then(|it| it.trim_start_matches(char::is_alphanumeric).strip_prefix('}'));
+        let after = named.unwrap_or_else(|| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
         if !after.starts_with(['<', '>', '&']) || after.starts_with("<(") || after.starts_with(">(") {
             return Ok(None);
         }

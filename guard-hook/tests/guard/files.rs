@@ -69,6 +69,13 @@ fn deleting_older_work_that_git_lacks_asks() {
 }
 
 #[test]
+fn a_name_in_brackets_is_not_mistaken_for_a_pattern_that_matches_nothing() {
+    let home = Home::new();
+    home.write_old("app/[id]/page.tsx", "old");
+    home.expect(Ask, ["rm -r app/[id]", "rm -r 'app/[id]'"]);
+}
+
+#[test]
 fn every_version_of_the_index_and_a_linked_worktree_are_read() {
     let mut home = stocked();
     home.git(&["add", "--intent-to-add", "notes.txt"]);

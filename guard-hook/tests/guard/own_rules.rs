@@ -60,6 +60,13 @@ fn a_projects_rule_holds_there_and_in_its_worktrees_only() {
 }
 
 #[test]
+fn a_slip_of_case_still_protects_but_allows_no_more() {
+    let home = with("[[block]]\npath = 'Data'\n[[block]]\ncommand = 'Ping'\n[[allow]]\npath = '~/Photos'");
+    home.expect(Block, ["touch data/a", "ping a"]);
+    home.expect(Ask, ["rm ~/photos/a"]);
+}
+
+#[test]
 fn a_file_in_the_project_loosens_nothing() {
     let home = with("");
     for file in ["guard.toml", ".ccr/guard.toml", ".config/ccr/guard.toml"] {
