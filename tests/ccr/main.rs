@@ -6,11 +6,13 @@ mod browser_tour;
 mod containment;
 mod containment_cell;
 mod containment_staged;
+mod conversation;
 mod daemon;
 mod hand_run;
 mod dashboard;
 mod dashboard_client;
 mod dashboard_history;
+mod day;
 mod link;
 mod linked;
 mod logs;
@@ -23,6 +25,8 @@ mod operator;
 mod sessions;
 mod stage;
 mod teams;
+mod transcript;
+mod waha;
 
 use ccr_testkit::installation::Installation;
 
