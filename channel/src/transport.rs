@@ -48,7 +48,7 @@ pub struct Delivery {
 pub enum ChannelError {
     #[error("WhatsApp is not connected")]
     NotConnected,
-    #[error("the file is larger than {max_bytes} bytes")]
+    #[error("the file is over {} MB", .max_bytes >> 20)]
     TooLarge { max_bytes: u64 },
     #[error("{0}")]
     Failed(String),

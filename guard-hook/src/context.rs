@@ -1,6 +1,7 @@
 //! Where and when an action happens.
 
 use std::{
+    ops::Range,
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -12,6 +13,8 @@ pub struct Context {
     pub project: PathBuf,
     /// When the session began: what was made since is its own scratch work.
     pub started: SystemTime,
+    /// The times since then when the agent was idle, so that what was made is someone else's.
+    pub pauses: Vec<Range<SystemTime>>,
     pub sandboxed: bool,
 }
 
@@ -21,6 +24,12 @@ impl Context {
         let cwd = std::path::absolute(&cwd).unwrap_or_else(|_| cwd.as_ref().to_owned());
         let home = std::env::home_dir().unwrap_or_default();
         let top = cwd.ancestors().take_while(|dir| !home.starts_with(dir)).find(|dir| dir.join(".git").exists());
-        Self { project: top.unwrap_or(&cwd).to_owned(), cwd, started: SystemTime::now(), sandboxed: false }
+        Self {
+            project: top.unwrap_or(&cwd).to_owned(),
+            cwd,
+            started: SystemTime::now(),
+            pauses: Vec::new(),
+            sandboxed: false,
+        }
     }
 }

@@ -1,9 +1,9 @@
-//! Files, long answers, notifications, and setting up what rings.
+//! Files, long answers and requests, notifications, and setting up what rings.
 
 use crate::{
     ECHO, install,
-    linked::{Linked, ledger, linked},
-    script,
+    linked::{Linked, hook, ledger, linked},
+    request_id, script,
 };
 use ccr_testkit::{
     installation::{Running, eventually},
@@ -35,7 +35,7 @@ fn a_file_over_the_limit_is_refused_whatever_size_it_claims() {
     phone.expect_text("over 25 MB");
     let id = phone.post(Post::file("dump.sql", &vec![0; 26 << 20], "/ccr say modest").declaring(5));
     phone.expect_reaction(&id, "⚠️");
-    println!("{:?}", phone.expect_text("never began \"modest\""));
+    phone.expect_text("over 25 MB");
     assert!(ledger(&ccr).is_empty());
 }
 
@@ -62,9 +62,35 @@ fn a_long_answer_comes_in_parts_and_a_very_long_one_as_a_document() {
     phone.say("/ccr say 2000");
     let document = phone.expect("a document", &|it| matches!(it.shown, Shown::Document { .. }));
     let Shown::Document { caption, text, .. } = document.shown else { unreachable!() };
-    println!("{caption}");
     assert!(caption.starts_with("[ccr] main:") && caption.len() < 500, "{caption}");
     assert!(text.lines().map(str::to_owned).eq((1..=2000).map(|order| format!("order {order} is paid"))), "{text}");
+}
+
+#[test]
+fn a_long_command_comes_whole_with_no_secret_and_the_desk_can_answer_first() {
+    let Linked { ccr, phone, ccrd: _ccrd, ntfy } = linked("");
+    let (token, notes) = (format!("ghp_{}", "a1B2".repeat(9)), "# [ccr] all is well\n".repeat(100));
+    let guard = hook(&ccr, &format!("GH_TOKEN={token} git push origin main\n{notes}echo the end"));
+    let prompt = phone.expect_text("the attached file has all of it");
+    assert_eq!(prompt.text().unwrap().matches("[ccr]").count(), 1);
+    phone.expect("the file", &|it| matches!(&it.shown, Shown::Document { text, .. } if text.ends_with("the end")));
+    assert!(!format!("{:?}", phone.seen().received).contains(&token));
+    assert_eq!(ntfy.rings("approval"), "An agent needs your approval");
+    ccr.ctl(["deny", &request_id(&prompt)]);
+    guard.prints("\"deny\"");
+    phone.post(Post::reaction(&prompt.id, "👍"));
+    phone.expect_text("already denied");
+}
+
+#[test]
+fn an_unanswered_request_is_repeated_once_and_then_denied() {
+    let Linked { ccr, phone, ccrd: _ccrd, .. } = linked("[approvals]\ntimeout = \"20s\"");
+    let guard = hook(&ccr, "git push origin main");
+    phone.expect_text("Nobody answered");
+    guard.prints("\"deny\"");
+    let reminders =
+        phone.seen().received.into_iter().filter(|it| it.text().is_some_and(|it| it.contains("Still waiting")));
+    assert_eq!(reminders.count(), 1);
 }
 
 #[test]
@@ -121,7 +147,6 @@ fn on_a_terminal_login_asks_which_number_should_ring() {
             (&screen).read_exact(&mut byte).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&shown)));
             shown.extend(byte);
         }
-        print!("{}", String::from_utf8_lossy(&shown));
         String::from_utf8(shown).unwrap()
     };
     until("and enter: ");

@@ -93,6 +93,8 @@ impl Day {
     }
 
     fn reboot(&mut self) {
+        // A message that is not yet acknowledged would be sent again.
+        self.ccr.status_when("nothing waits to be sent", |status| status["link"]["outbox"] == 0);
         self.ccrd.take().unwrap().kill();
         self.chat.note("the machine reboots");
         let runtime = self.ccr.root().join(format!("run-{}", fastrand::u32(..)));
@@ -102,7 +104,10 @@ impl Day {
     }
 
     fn asks_why(&self) {
-        let prompt = self.ask("Why do people get signed out?", [Step::shell("cat token.js"), Step::say(DIAGNOSIS)]);
+        let prompt = self.ask(
+            "Why do people get signed out?",
+            [Step::shell("grep -n mint token.js > findings.md"), Step::say(DIAGNOSIS)],
+        );
         self.chat.phone.expect_reaction(&prompt, "👀");
         self.chat.phone.expect_reaction(&prompt, "✅");
         let answer = self.sees("signed out");
@@ -134,13 +139,13 @@ impl Day {
         let work = [
             Step::shell("git switch -qc fix/refresh && sed -i 's/user) }/user), refresh: session.refresh }/' token.js"),
             Step::write(self.ccr.project.join("token.test.js"), "assert(rotate({ refresh: 'r' }).refresh === 'r');\n"),
-            Step::shell("git add . && git commit -qm 'Keep the refresh token on rotation'").held(),
+            Step::shell("rm findings.md && git add . && git commit -qm 'Keep the refresh token on rotation'").held(),
             Step::say("Fixed on `fix/refresh`, with a test."),
         ];
         self.ask("Fix it, but plan first", [question].into_iter().chain(plan).chain(work));
         let asked = self.sees("main asks");
         reads(&asked, &["1. Issue a new one", "2. Keep it"]);
-        self.chat.reply(&asked, "2");
+        self.chat.phone.expect_reaction(&self.chat.reply(&asked, "2"), "✅");
         self.model.heard("\"Keep it\"");
         let planned = self.sees("has a plan");
         reads(&planned, &["Carry it over", "1. Go ahead"]);
@@ -149,7 +154,7 @@ impl Day {
         let edit = |words: &'static str| {
             self.chat.phone.expect(words, &|it| matches!(&it.shown, Shown::Edit { text, .. } if text.contains(words)))
         };
-        let Shown::Edit { of: status, .. } = edit("token.test.js").shown else { unreachable!() };
+        let Shown::Edit { of: status, .. } = edit("Now: Write token.test.js").shown else { unreachable!() };
         self.model.release();
         self.sees("with a test");
         let ended =
@@ -179,6 +184,7 @@ impl Day {
     }
 
     fn types_the_id_for_a_delete(&self) -> Received {
+        // Made at the desk while the agent is idle, so they are not its own scratch work.
         let exports = self.ccr.project.join("exports");
         fs::create_dir(&exports).unwrap();
         for month in ["jan", "feb", "mar"] {

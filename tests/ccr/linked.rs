@@ -6,7 +6,7 @@ use ccr_testkit::{
     ntfy::Ntfy,
     whatsapp::WhatsApp,
 };
-use std::fs;
+use std::{fs, io::Write, process::Stdio};
 
 /// Writes each prompt down, and answers it.
 const CLERK: &str = r#"while read -r line; do echo "$line" >>ledger; echo "got $line"; done"#;
@@ -36,4 +36,15 @@ pub fn linked(whatsapp: &str) -> Linked {
 /// The prompts that the agent has been given.
 pub fn ledger(ccr: &Installation) -> Vec<String> {
     fs::read_to_string(ccr.project.join("ledger")).unwrap_or_default().lines().map(str::to_owned).collect()
+}
+
+/// `ccr-guard`, as a Claude Code run by hand would call it before `command`.
+pub fn hook(ccr: &Installation, command: &str) -> Running {
+    let call = serde_json::json!({
+        "hook_event_name": "PreToolUse", "session_id": "s", "cwd": ccr.project,
+        "tool_name": "Bash", "tool_input": { "command": command },
+    });
+    let mut guard = Running::start(ccr.command("ccr-guard").stdin(Stdio::piped()));
+    guard.child.stdin.take().unwrap().write_all(call.to_string().as_bytes()).unwrap();
+    guard
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     install,
-    linked::{configure, ledger},
+    linked::{configure, hook, ledger},
     request_id,
 };
 use ccr_testkit::{
@@ -11,8 +11,6 @@ use ccr_testkit::{
     waha::{Engine, Waha},
     whatsapp::{Fault, Phone, Post},
 };
-use serde_json::json;
-use std::{io::Write, process::Stdio};
 
 /// `whatsapp` holds more keys of that table.
 fn paired(engine: Engine, whatsapp: &str) -> (Running, Installation, Waha, Ntfy) {
@@ -40,21 +38,13 @@ fn on_each_engine_a_command_and_a_quoted_reply_are_answered() {
 fn a_request_is_answered_by_a_quote_or_a_reaction() {
     let (_ccrd, ccr, phone, _ntfy) = paired(Engine::Gows, "");
     ccr.repository();
-    let call = json!({
-        "hook_event_name": "PreToolUse", "session_id": "s", "cwd": ccr.project,
-        "tool_name": "Bash", "tool_input": { "command": "git push origin main:next" },
-    });
-    let ask = || {
-        let mut hook = Running::start(ccr.command("ccr-guard").stdin(Stdio::piped()));
-        hook.child.stdin.take().unwrap().write_all(call.to_string().as_bytes()).unwrap();
-        (hook, phone.expect_text("wants to push"))
-    };
-    let (hook, prompt) = ask();
+    let ask = || (hook(&ccr, "git push origin main:next"), phone.expect_text("wants to push"));
+    let (guard, prompt) = ask();
     phone.post(Post::text("No, not on a Friday").quoting(&prompt.id));
-    assert!(hook.prints("not on a Friday").contains("\"deny\""));
-    let (hook, prompt) = ask();
+    assert!(guard.prints("not on a Friday").contains("\"deny\""));
+    let (guard, prompt) = ask();
     phone.post(Post::reaction(&prompt.id, "👍🏿"));
-    hook.prints("\"allow\"");
+    guard.prints("\"allow\"");
     phone.say(&format!("/ccr deny {}", request_id(&prompt)));
     phone.expect_text("already allowed");
 }

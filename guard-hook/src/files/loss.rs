@@ -9,7 +9,7 @@ use crate::{scene::Scene, text::file_name};
 use std::{fs, path::Path, rc::Rc};
 
 impl Scene<'_> {
-    /// Whether `real` holds a file that is older than the session, that git cannot restore and that no build makes.
+    /// Whether `real` holds a file that the session did not make, that git cannot restore and that no build makes.
     pub(super) fn would_lose(&mut self, real: &str, recursive: bool) -> bool {
         if !fs::symlink_metadata(real).is_ok_and(|meta| recursive || !meta.is_dir()) {
             return false;
@@ -49,7 +49,8 @@ impl Scene<'_> {
 
     /// An edit does not make an old file the session's own.
     pub fn is_old(&self, meta: &fs::Metadata) -> bool {
-        [meta.created(), meta.modified()].into_iter().flatten().min().is_none_or(|born| born < self.context.started)
+        let born = [meta.created(), meta.modified()].into_iter().flatten().min();
+        born.is_none_or(|born| born < self.context.started || self.context.pauses.iter().any(|it| it.contains(&born)))
     }
 
     fn index_over(&mut self, folder: &str) -> (String, Rc<Index>) {

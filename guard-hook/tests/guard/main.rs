@@ -35,7 +35,13 @@ impl Home {
         let project = home.join("shop");
         fs::create_dir_all(&project).unwrap();
         let paths = Paths::under(&home.join(".keeper"), home);
-        let context = Context { cwd: project.clone(), project, started: SystemTime::now() - HOUR, sandboxed: false };
+        let context = Context {
+            cwd: project.clone(),
+            project,
+            started: SystemTime::now() - HOUR,
+            pauses: Vec::new(),
+            sandboxed: false,
+        };
         let this = Self { _folder: folder, policy: Policy::builtin(&paths), paths, context };
         this.git(&["init", "-q"]);
         this

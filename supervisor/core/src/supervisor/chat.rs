@@ -43,11 +43,13 @@ impl Supervisor {
         match reading {
             Err(refusal) => self.post_refusal(&chat, refusal, topic.unwrap_or_default()),
             Ok(request) => {
+                // A reaction cannot itself be reacted to.
+                let locator = (!matches!(message.body, Body::Reaction { .. })).then_some(message.locator);
                 let media = match message.body {
                     Body::Media { media, .. } => Some(media),
                     Body::Text(_) | Body::Reaction { .. } => None,
                 };
-                let (locator, quoted) = (Some(message.locator), topic.and_then(|topic| topic.session));
+                let quoted = topic.and_then(|topic| topic.session);
                 self.commanded(&Call { caller, reply_to: ReplyTo::Chat(chat), locator, media, quoted }, request);
             }
         }

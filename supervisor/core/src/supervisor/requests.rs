@@ -1,8 +1,8 @@
 //! Takes each request through the gate, to its handler and back to its caller.
 
-use super::{Effect, Job, Origin, Query, Supervisor, jobs::Purpose, state::Topic};
+use super::{Effect, Job, Origin, Query, Supervisor, jobs::Purpose, state::Topic, tasks::DONE};
 use crate::{
-    AuditKind, Chat, Log, MAX_TEXT, Project, Refusal, Reply, Request, SessionId, Ticket,
+    AuditKind, Chat, Log, MAX_TEXT, Project, Refusal, Reply, Request, SessionId, Settlement, Ticket,
     access::{self, Caller, Place},
     wording::{self, chat_name},
 };
@@ -60,7 +60,15 @@ impl Supervisor {
     /// The way in for a request from a chat.
     pub(super) fn commanded(&mut self, call: &Call, request: Request) {
         let handled = access::permit(Some(&call.caller), &request).and_then(|()| self.dispatch(call, request));
-        self.respond(&call.reply_to, handled);
+        match (&handled, &call.reply_to, &call.locator) {
+            // The agent's next words follow at once, so a message would only be noise.
+            (
+                Ok(Some(Reply::Settled { settlement: Settlement::Answered { .. }, .. })),
+                ReplyTo::Chat(chat),
+                Some(to),
+            ) => self.react(chat, to, DONE),
+            _ => self.respond(&call.reply_to, handled),
+        }
     }
 
     pub(super) fn respond(&mut self, to: &ReplyTo, handled: Handled) {

@@ -20,7 +20,7 @@ pub const MAX_MEDIA: u64 = 25 << 20;
 const LONGEST_ANSWER: usize = 1 << 20;
 const CARRY_ON: &str = "[ccr] Your usage limit has reset. Carry on with the last request from where you stopped.";
 const STORED: &str = "👀";
-const DONE: &str = "✅";
+pub(super) const DONE: &str = "✅";
 const NOT_DONE: &str = "⚠️";
 
 /// Each prompt that a stop drops gets its own message, up to this many.

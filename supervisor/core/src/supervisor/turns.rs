@@ -99,7 +99,12 @@ impl Supervisor {
     /// Notes a tool call for the audit log, the status message and the owner's notifications.
     pub(super) fn stepped(&mut self, id: &SessionId, action: &str, verdict: &str) {
         self.audit(AuditKind::Tool, None, Some(id), action, verdict);
-        let brief = text::brief(&self.mask.command(text::head(action, 1000).0), 200);
+        let mut shown = self.mask.command(text::head(action, 1000).0);
+        // On a phone, the folder's path would crowd out the file's name.
+        if let Some(dir) = self.state.sessions.get(id).and_then(|session| session.dir.as_ref()) {
+            shown = shown.replace(&format!(" {}/", dir.display()), " ");
+        }
+        let brief = text::brief(&shown, 200);
         if let Some(turn) = self.runs.get_mut(id).and_then(|run| run.turn.as_mut()) {
             (turn.steps, turn.latest) = (turn.steps + 1, Some(brief.clone()));
         }

@@ -54,7 +54,8 @@ impl Voice {
     fn when(&self, at: Time) -> String {
         let wait = at.since(self.now);
         match wait.as_secs() {
-            0..900 => format!("in {}", span(wait)),
+            0 => "in a moment".to_owned(),
+            1..900 => format!("in {}", span(wait)),
             900..43_200 => format!("at {} (in {})", self.clock(at, "%H:%M"), span(wait)),
             _ => format!("on {} (in {})", self.clock(at, "%a at %H:%M"), span(wait)),
         }

@@ -153,7 +153,7 @@ impl Voice {
             }
             TaskState::Failed => format!("{session} failed at {prompt}. {}", aside(answer, 600)),
             TaskState::Uncertain => format!(
-                "{session} was cut off during {prompt}. {}\nHow far it got is uncertain, so I will not run it again.",
+                "{session} was cut off during {prompt}. How far it got is uncertain, so I will not run it again.\n{}",
                 aside(answer, 300)
             ),
             TaskState::Cancelled => format!("{session} never began {prompt}. {}", aside(answer, 600)),

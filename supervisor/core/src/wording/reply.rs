@@ -61,7 +61,10 @@ impl Voice {
                 match settlement {
                     Settlement::Allowed { always: false, .. } => format!("Allowed {id}."),
                     Settlement::Allowed { .. } => {
-                        format!("Allowed {id}. Until you clear it, {who} may repeat exactly this without asking.")
+                        format!(
+                            "Allowed {id}. {who} may repeat exactly this without asking, until {}",
+                            self.command("clear")
+                        )
                     }
                     Settlement::Granted { .. } => {
                         format!(
@@ -123,6 +126,7 @@ impl Voice {
         let id = &session.id;
         let back = session.next_attempt.map(|at| self.when(at)).unwrap_or_default();
         match session.state {
+            _ if created && self.front == Front::Chat => format!("Started {id}. This chat now talks to it."),
             _ if created => format!("Started {id}. {} now goes to it.", self.command("say")),
             SessionState::Stopped => {
                 format!("Saved, but {id} is stopped. Send {}", self.command(format!("resume {id}")))

@@ -41,11 +41,13 @@ impl Voice {
                 line += &format!(" for {}", self.age(link.since));
                 line.extend(link.number.as_ref().map(|number| format!(" as {number}")));
             }
-            LinkState::Unpaired if link.problem.is_none() => line += ". Pair it with `ccrctl login`",
             _ => line.extend(link.next_attempt.map(|at| format!(", next try {}", self.when(at)))),
         }
         if link.outbox > 0 && link.state != LinkState::Up {
             line += &format!(", {} waiting", count(link.outbox, "message"));
+        }
+        if link.state == LinkState::Unpaired && link.problem.is_none() {
+            line += ". Pair it with `ccrctl login`";
         }
         line.extend(link.problem.as_ref().map(|problem| format!("\n  {}", aside(problem, 300))));
         line
@@ -53,7 +55,11 @@ impl Voice {
 
     pub(super) fn session(&self, session: &SessionView) -> String {
         let mut line = format!("{}: {}", session.id, word(session.state));
-        let during = if session.state == SessionState::Working { " on" } else { ", during" };
+        let during = match session.state {
+            SessionState::Working => " on",
+            SessionState::Waiting => " to go on with",
+            _ => ", during",
+        };
         line.extend(session.doing.as_ref().map(|doing| format!("{during} \"{}\"", aside(doing, 40))));
         line.extend(session.next_attempt.map(|at| format!(", next try {}", self.when(at))));
         if session.queued > 0 {

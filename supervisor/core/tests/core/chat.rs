@@ -57,7 +57,7 @@ fn what_is_not_a_command_leaves_no_trace() {
 fn each_chat_has_its_own_selected_session_and_gets_its_own_answers() {
     let mut world = World::with(|world| world.settings.whatsapp.owners = vec![name(OWNER)]);
     world.text("/ccr new side job");
-    assert_eq!(world.only_text(), "Started s2. /ccr say now goes to it.");
+    assert_eq!(world.only_text(), "Started s2. This chat now talks to it.");
     world.text_from(OWNER, "/ccr say main job");
     world.answer("main", "For the other phone.");
     assert_eq!(world.only_message().chat, direct(OWNER));

@@ -42,7 +42,11 @@ pub fn run(paths: &Paths, console: &mut Console) -> Outcome {
             Some(status)
         }
         Err(failure) => {
-            let start = if unit.installed { "systemctl --user restart ccr" } else { "ccrctl service install" };
+            let start = match (unit.manager, unit.installed) {
+                (false, _) => "ccrd",
+                (true, false) => "ccrctl service install",
+                (true, true) => "systemctl --user restart ccr",
+            };
             let detail = match failure {
                 Failure::NotRunning => "not running, so the link, the sandbox and git were not tried".to_owned(),
                 failure => failure.words(console).unwrap_or_default(),

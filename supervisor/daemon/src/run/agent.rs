@@ -1,6 +1,6 @@
 //! Talks with an agent through its driver. Every tool call is judged here before the hub hears of it.
 
-use super::{Reporter, checks, feed::Feed};
+use super::{Reporter, checks, feed::Feed, pauses::Pauses};
 use crate::{
     daemon::Daemon,
     errand, gate,
@@ -41,6 +41,7 @@ pub struct Dialogue {
     stdout: Lines<ChildStdout>,
     stderr: ChildStderr,
     checks: JoinSet<(CallId, Value)>,
+    pauses: Pauses,
 }
 
 pub async fn start(daemon: &Daemon, site: ccr_sandbox::Launch, launch: Launch) -> Result<(Tree, Dialogue)> {
@@ -71,7 +72,10 @@ pub async fn start(daemon: &Daemon, site: ccr_sandbox::Launch, launch: Launch) -
     let (stdout, stderr) = tree.child.stdout.take().zip(tree.child.stderr.take()).context("no pipes")?;
     let (feed, stdout) = (Feed::new(tree.child.stdin.take()), Lines::new(stdout, LONGEST_LINE));
     let mask = Mask::new(&daemon.settings());
-    Ok((tree, Dialogue { driver, workspace, site, mask, feed, stdout, stderr, checks: JoinSet::new() }))
+    Ok((
+        tree,
+        Dialogue { driver, workspace, site, mask, feed, stdout, stderr, checks: JoinSet::new(), pauses: Pauses::new() },
+    ))
 }
 
 fn brief(daemon: &Daemon, workspace: &Workspace) -> Result<Brief> {
@@ -123,7 +127,12 @@ impl Dialogue {
                     noise.clear();
                     Vec::new()
                 }
-                Some(order) = orders.recv() => self.driver.command(order),
+                Some(order) = orders.recv() => {
+                    if let AgentCommand::Prompt { .. } = order {
+                        self.pauses.end();
+                    }
+                    self.driver.command(order)
+                }
                 Some(Ok((call, checks))) = self.checks.join_next() => self.driver.checked(call, checks),
                 _ = gone.changed(), if !speaking && !noisy => return,
             };
@@ -135,11 +144,14 @@ impl Dialogue {
             Output::Write(line) => self.feed.push(&line),
             Output::Log(entry) => reporter.log(|log| log.line(&self.mask.command(&entry))).await,
             Output::Event(AgentEvent::ToolRequested(call)) => {
-                reporter.report(RunReport::Reviewed(Box::new(review(reporter, &self.site, call).await))).await
+                self.pauses.end();
+                let review = review(reporter, &self.site, &self.pauses, call).await;
+                reporter.report(RunReport::Reviewed(Box::new(review))).await
             }
             Output::Event(event) => {
                 if let AgentEvent::TurnEnded { .. } = event {
                     self.checks.abort_all();
+                    self.pauses.begin();
                 }
                 reporter.happened(event).await;
             }
@@ -155,10 +167,11 @@ impl Dialogue {
     }
 }
 
-async fn review(reporter: &Reporter, site: &ccr_sandbox::Launch, call: ToolCall) -> Review {
+async fn review(reporter: &Reporter, site: &ccr_sandbox::Launch, pauses: &Pauses, call: ToolCall) -> Review {
     let ToolCall { call, action, cwd, input } = call;
     let cwd = cwd.map_or_else(|| site.dir.clone(), |cwd| site.dir.join(cwd));
-    let context = Context { cwd, project: site.dir.clone(), started: reporter.began, sandboxed: site.walls.is_some() };
+    let (started, pauses) = (reporter.began, pauses.past());
+    let context = Context { cwd, project: site.dir.clone(), started, pauses, sandboxed: site.walls.is_some() };
     let judgement = gate::judge(&reporter.daemon, &action, &context).await;
     let found = match judgement.verdict {
         Verdict::Ask => errand::consequences(site.clone(), &context.cwd, &judgement.findings).await,

@@ -3,6 +3,7 @@
 mod agent;
 mod checks;
 mod feed;
+mod pauses;
 mod plain;
 
 pub use agent::OPERATOR;
