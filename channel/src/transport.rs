@@ -17,13 +17,6 @@ pub enum Transport {
 pub struct NativeOptions {
     pub(crate) store: whatsapp::Store,
     pub(crate) server: whatsapp::Server,
-    pub(crate) reserve: Option<Arc<dyn Reserve>>,
-}
-
-/// Disk space that is kept for when the rest is full. A message that the pairing cannot store is lost.
-pub trait Reserve: std::fmt::Debug + Send + Sync {
-    /// Called before each message is taken in.
-    fn make_room(&self);
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,28 +56,13 @@ impl ChannelError {
 impl Transport {
     /// Links to WhatsApp directly, and keeps the pairing in `pairing_dir`.
     pub fn native(pairing_dir: PathBuf) -> Self {
-        Self::Native(NativeOptions {
-            store: whatsapp::Store::new(pairing_dir),
-            server: whatsapp::Server::default(),
-            reserve: None,
-        })
+        Self::Native(NativeOptions { store: whatsapp::Store::new(pairing_dir), server: whatsapp::Server::default() })
     }
 
     /// The native transport against a test server, for tests that cannot set `CCR_TEST_WHATSAPP_URL`.
     #[cfg(feature = "loopback")]
     pub fn loopback(pairing_dir: PathBuf, url: &str) -> Self {
-        Self::Native(NativeOptions {
-            store: whatsapp::Store::new(pairing_dir),
-            server: whatsapp::Server::at(url),
-            reserve: None,
-        })
-    }
-
-    pub fn with_reserve(mut self, reserve: Arc<dyn Reserve>) -> Self {
-        if let Self::Native(options) = &mut self {
-            options.reserve = Some(reserve);
-        }
-        self
+        Self::Native(NativeOptions { store: whatsapp::Store::new(pairing_dir), server: whatsapp::Server::at(url) })
     }
 
     pub fn waha(options: WahaOptions) -> Self {

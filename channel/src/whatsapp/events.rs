@@ -30,10 +30,7 @@ impl Events {
         match stanza.tag() {
             "success" => presence::lend_name(client, scope),
             "iq" => presence::withdraw_name(client, scope),
-            "message" => {
-                self.link.reserve.iter().for_each(|reserve| reserve.make_room());
-                self.reception.arrived(stanza);
-            }
+            "message" => self.reception.arrived(stanza),
             _ => {}
         }
     }

@@ -1,6 +1,6 @@
 //! Decides which messages are for ccr, and hands them over before WhatsApp hears that they arrived.
 
-use super::{media, outbound, store};
+use super::{Store, media, outbound};
 use crate::{
     Body, Chat, GroupId, Inbound, LinkEvent, MessageId, Sender,
     scope::{Scope, lock},
@@ -58,11 +58,11 @@ impl Reception {
 
     /// After each burst of messages, removes their traces from the disk, and checks that none was left behind:
     /// the library only logs a message that it could not buffer.
-    pub async fn sweep(self: Arc<Self>, client: Arc<Client>, database: SqliteStore) {
+    pub async fn sweep(self: Arc<Self>, client: Arc<Client>, store: Store, database: SqliteStore) {
         let mut reported = 0;
         loop {
             tokio::time::sleep(SCRUB_DELAY).await;
-            if let Err(error) = store::scrub(&database).await {
+            if let Err(error) = store.scrub(&database).await {
                 tracing::warn!("could not empty the log of the WhatsApp store: {error:#}");
             }
             let decrypted = client.stats().messages_received;

@@ -13,7 +13,7 @@ mod store;
 pub(crate) use {network::Server, store::Store};
 
 use crate::{
-    ChannelError, Closure, MessageId, NativeOptions, Opening, Reserve,
+    ChannelError, Closure, MessageId, NativeOptions, Opening,
     scope::{Scope, lock},
 };
 use std::{
@@ -36,7 +36,6 @@ const SAVE_ANYWAY: Duration = Duration::from_hours(24);
 pub(crate) struct Link {
     scope: Arc<Scope>,
     server: Server,
-    reserve: Option<Arc<dyn Reserve>>,
     /// Set once logged in. The connection's tasks own the client, so that it ends with them.
     client: Mutex<Weak<Client>>,
     unacknowledged: Mutex<HashSet<MessageId>>,
@@ -44,9 +43,8 @@ pub(crate) struct Link {
 
 impl Link {
     pub fn open(scope: Arc<Scope>, options: NativeOptions, opening: Opening) -> Arc<Self> {
-        let NativeOptions { store, server, reserve } = options;
-        let link =
-            Arc::new(Self { scope, server, reserve, client: Mutex::default(), unacknowledged: Mutex::default() });
+        let NativeOptions { store, server } = options;
+        let link = Arc::new(Self { scope, server, client: Mutex::default(), unacknowledged: Mutex::default() });
         let living = link.clone();
         link.scope.run(async move {
             living.live(&store, opening).await.unwrap_or_else(|error| Closure::Failed(format!("{error:#}")))
@@ -62,18 +60,19 @@ impl Link {
             Opening::PairByCode(phone) => pairing::pair(self, store, Some(phone)).await?,
         }
         if !self.scope.has_ended() {
-            self.resume(store.open().await?).await?;
+            self.resume(store).await?;
         }
         Ok(self.scope.ended().await)
     }
 
-    async fn resume(self: &Arc<Self>, database: SqliteStore) -> Result<()> {
+    async fn resume(self: &Arc<Self>, store: &Store) -> Result<()> {
+        let database = store.open().await?;
         let reception = Arc::new(inbound::Reception::new(self.scope.clone()));
         let builder = self.builder(&database).await?.with_inbound_durability_hook_arc(reception.clone());
         let client = builder.build().await?.into_client();
         let _raw_nodes = client.acquire_raw_node_forwarding();
         let _events = client.subscribe_handler(Arc::new(events::Events::new(self.clone(), &client, reception.clone())));
-        self.scope.spawn(reception.sweep(client.clone(), database.clone()));
+        self.scope.spawn(reception.sweep(client.clone(), store.clone(), database.clone()));
         tokio::select! {
             () = self.run(&client) => self.scope.fail("the connection was lost"),
             _ = self.scope.ended() => {}
@@ -83,7 +82,7 @@ impl Link {
             client.persistence_manager().modify_device(|device| device.app_version_last_fetched_ms = 0).await;
         }
         client.disconnect().await;
-        store::scrub(&database).await
+        store.scrub(&database).await
     }
 
     async fn builder(&self, database: &SqliteStore) -> Result<ClientBuilder> {

@@ -1,6 +1,10 @@
 //! The pairing on disk: the library's database, which exists only once a phone has accepted ccr.
 
 use diesel::{Connection, RunQueryDsl, SqliteConnection, connection::SimpleConnection, sql_query, sql_types::Text};
+use rustix::{
+    fs::{FallocateFlags, fallocate},
+    io::Errno,
+};
 use scheduled_thread_pool::ScheduledThreadPool;
 use std::{
     fs::{self, DirBuilder, File},
@@ -16,6 +20,9 @@ use whatsapp_rust::{
 
 const DATABASE: &str = "store.db";
 const DRAFT: &str = "store.new";
+const LOG: &str = "store.db-wal";
+/// A message that the library cannot write down is lost, so its log has room set aside for a full disk.
+const LOG_ROOM: u64 = 2 << 20;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Store(PathBuf);
@@ -32,7 +39,7 @@ impl Store {
 
     /// Leaves the folder and its lock, which the caller holds.
     pub fn forget(&self) -> io::Result<()> {
-        [DATABASE, "store.db-wal", "store.db-shm", DRAFT].into_iter().try_for_each(|name| remove(&self.0.join(name)))
+        [DATABASE, LOG, "store.db-shm", DRAFT].into_iter().try_for_each(|name| remove(&self.0.join(name)))
     }
 
     pub(super) async fn open(&self) -> Result<SqliteStore> {
@@ -46,6 +53,24 @@ impl Store {
         database.await.with_context(|| format!("could not open the pairing in {}", path.display()))
     }
 
+    /// The library keeps each message in plain text until it is handed over. Deleting zeroes it in the database, and
+    /// this empties the write-ahead log, which has a copy.
+    pub(super) async fn scrub(&self, database: &SqliteStore) -> Result<()> {
+        let log = File::options().write(true).open(self.0.join(LOG))?;
+        let set_aside = move |bytes| fallocate(&log, FallocateFlags::KEEP_SIZE, 0, bytes);
+        let scrub = move |connection: &mut SqliteConnection| {
+            // Emptying the log gives up its room, which a full disk would not give back. There it is only rewound.
+            let mode = if set_aside(LOG_ROOM + LOG_ROOM / 8) == Err(Errno::NOSPC) { "RESTART" } else { "TRUNCATE" };
+            // No waiting for a reader such as a backup: messages would queue behind it.
+            connection.batch_execute("PRAGMA busy_timeout = 0").map_err(failure)?;
+            let emptied = connection.batch_execute(&format!("PRAGMA wal_checkpoint({mode})"));
+            // Not every file system can set room aside.
+            let _ = set_aside(LOG_ROOM);
+            connection.batch_execute("PRAGMA busy_timeout = 30000").and(emptied).map_err(failure)
+        };
+        Ok(database.shared().run(scrub).await?)
+    }
+
     /// Replaces the pairing with a finished one from `scratch`.
     pub(super) async fn adopt(&self, paired: &SqliteStore) -> Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
@@ -56,7 +81,7 @@ impl Store {
         let copy = sql_query("VACUUM INTO ?").bind::<Text, _>(text(&draft)?.to_owned());
         paired.shared().run(|connection| copy.execute(connection).map_err(failure)).await?;
         file.sync_all()?;
-        ["store.db-wal", "store.db-shm"].into_iter().try_for_each(|name| remove(&self.0.join(name)))?;
+        [LOG, "store.db-shm"].into_iter().try_for_each(|name| remove(&self.0.join(name)))?;
         fs::rename(draft, self.0.join(DATABASE))?;
         Ok(File::open(&self.0)?.sync_all()?)
     }
@@ -65,14 +90,6 @@ impl Store {
 /// A database in memory, so that an attempt to pair that fails leaves the disk as it was.
 pub(super) async fn scratch() -> Result<SqliteStore> {
     connect("file::memory:").await
-}
-
-/// The library keeps each message in plain text until it is handed over. Deleting zeroes it in the database, and
-/// this empties the write-ahead log, which has a copy.
-pub(super) async fn scrub(database: &SqliteStore) -> Result<()> {
-    // No waiting for a reader such as a backup: messages would queue behind it.
-    let sql = "PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 30000;";
-    Ok(database.shared().run(|connection| connection.batch_execute(sql).map_err(failure)).await?)
 }
 
 async fn connect(url: &str) -> Result<SqliteStore> {

@@ -1,6 +1,6 @@
 //! What the adapters share, and their way to the hub.
 
-use crate::{gate::Gate, logs::Logs, settings::Source, store::Ballast};
+use crate::{gate::Gate, logs::Logs, settings::Source};
 use ccr_channel::Delivery;
 use ccr_config::{Paths, Settings};
 use ccr_core::{
@@ -46,7 +46,6 @@ pub struct Daemon {
     pub source: Source,
     pub logs: Logs,
     pub gate: Gate,
-    pub ballast: Arc<Ballast>,
     /// Read-locked from a request until its answer is written, so that an exit can wait for the answers.
     pub answering: RwLock<()>,
     settings: watch::Sender<Arc<Settings>>,
@@ -59,7 +58,6 @@ impl Daemon {
         let (mail, inbox) = mpsc::channel(MAIL_QUEUE);
         let daemon = Self {
             gate: Gate::new(paths.clone()),
-            ballast: Arc::new(Ballast::new(&paths)),
             paths,
             source,
             logs,

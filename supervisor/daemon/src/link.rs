@@ -50,9 +50,7 @@ impl Link {
     pub fn transport(&self, settings: &Settings) -> Option<Transport> {
         match settings.whatsapp.transport {
             TransportKind::Off => None,
-            TransportKind::Native => {
-                Some(Transport::native(self.daemon.paths.pairing()).with_reserve(self.daemon.ballast.clone()))
-            }
+            TransportKind::Native => Some(Transport::native(self.daemon.paths.pairing())),
             TransportKind::Waha => {
                 let WahaSettings { url, session, api_key, listen, hmac_key } = settings.whatsapp.waha.clone()?;
                 Some(Transport::waha(WahaOptions { url, session, api_key, listen, hmac_key }))

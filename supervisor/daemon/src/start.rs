@@ -65,7 +65,7 @@ fn supervise(paths: Paths, source: Source, settings: Arc<Settings>, draw_qr: Dra
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     let parting = runtime.block_on(async {
         let (daemon, mail) = Daemon::new(paths.clone(), source, settings, logs);
-        let store = Store::open(&paths, &daemon.ballast)?;
+        let store = Store::open(&paths)?;
         signals::forward(&daemon)?;
         front::control::listen(&daemon)?;
         front::hook::listen(&daemon)?;

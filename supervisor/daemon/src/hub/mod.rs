@@ -82,7 +82,7 @@ impl Hub {
         let (supervisor, batch) = Supervisor::start(store.state()?, boot);
         let mut hub = Self {
             supervisor,
-            saver: Saver::new(store, daemon.ballast.clone()),
+            saver: Saver::new(store),
             instance,
             callers: Callers::default(),
             runs: BTreeMap::new(),

@@ -1,23 +1,21 @@
 //! Saving on a disk that may be full. A reserve of space is given up first; after that, writes wait in memory.
 
-use super::{Ballast, Store};
-use ccr_channel::Reserve;
+use super::Store;
 use ccr_core::{Time, table::Write};
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 /// Past this many waiting writes, the oldest history is dropped. The state never is.
 const MOST_WAITING: usize = 20_000;
 
 pub struct Saver {
     store: Store,
-    ballast: Arc<Ballast>,
     waiting: Vec<Write>,
     trouble: Option<String>,
 }
 
 impl Saver {
-    pub fn new(store: Store, ballast: Arc<Ballast>) -> Self {
-        let mut saver = Self { store, ballast, waiting: Vec::new(), trouble: None };
+    pub fn new(store: Store) -> Self {
+        let mut saver = Self { store, waiting: Vec::new(), trouble: None };
         saver.mend();
         saver
     }
@@ -33,8 +31,7 @@ impl Saver {
     }
 
     pub fn save(&mut self, writes: Vec<Write>) {
-        self.ballast.make_room();
-        if !self.ballast.is_held() {
+        if self.store.ballast.is_needed() && self.store.ballast.release() {
             self.complain(&"the disk is full");
         }
         let was_current = self.is_current();
@@ -50,7 +47,7 @@ impl Saver {
     pub fn mend(&mut self) {
         self.flush();
         if self.is_current() {
-            match self.ballast.restore() {
+            match self.store.ballast.restore() {
                 Ok(()) => self.trouble = None,
                 Err(error) => self.complain(&error),
             }
@@ -69,7 +66,7 @@ impl Saver {
         }
         let saved = self.store.commit(&self.waiting).or_else(|error| {
             self.complain(&error);
-            if self.ballast.release() { self.store.commit(&self.waiting) } else { Err(error) }
+            if self.store.ballast.release() { self.store.commit(&self.waiting) } else { Err(error) }
         });
         if saved.is_ok() {
             self.waiting = Vec::new();

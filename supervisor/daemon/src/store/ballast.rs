@@ -5,44 +5,42 @@ use std::{
     fs::{self, File},
     io,
     path::PathBuf,
-    sync::atomic::{AtomicBool, Ordering},
 };
 
 const BYTES: u32 = 2 << 20;
 /// With less room than this the disk counts as full.
 const LEAST_ROOM: u64 = 256 << 10;
 
-#[derive(Debug)]
 pub struct Ballast {
     path: PathBuf,
-    held: AtomicBool,
+    held: bool,
 }
 
 impl Ballast {
     pub fn new(paths: &Paths) -> Self {
         let path = paths.state.join("ballast");
-        Self { held: AtomicBool::new(path.exists()), path }
+        Self { held: path.exists(), path }
     }
 
-    pub fn is_held(&self) -> bool {
-        self.held.load(Ordering::Relaxed)
+    pub fn is_needed(&self) -> bool {
+        self.held && self.room() < LEAST_ROOM
     }
 
     /// True if that made room.
-    pub fn release(&self) -> bool {
-        self.held.swap(false, Ordering::Relaxed) && fs::remove_file(&self.path).is_ok()
+    pub fn release(&mut self) -> bool {
+        std::mem::take(&mut self.held) && fs::remove_file(&self.path).is_ok()
     }
 
     /// Fails unless there is room to spare afterwards.
-    pub fn restore(&self) -> io::Result<()> {
-        if self.is_held() {
+    pub fn restore(&mut self) -> io::Result<()> {
+        if self.held {
             return Ok(());
         }
         if self.room() < u64::from(BYTES) + 2 * LEAST_ROOM {
             return Err(io::ErrorKind::StorageFull.into());
         }
         let taken = nix::fcntl::posix_fallocate(File::create(&self.path)?, 0, BYTES.into());
-        self.held.store(true, Ordering::Relaxed);
+        self.held = true;
         Ok(taken.inspect_err(|_| _ = self.release())?)
     }
 
@@ -53,13 +51,5 @@ impl Ballast {
         let bytes =
             |disk: rustix::fs::StatVfs| disk.f_frsize.saturating_mul(if root { disk.f_bfree } else { disk.f_bavail });
         disk.filter(|disk| disk.f_blocks > 0).map_or(u64::MAX, bytes)
-    }
-}
-
-impl ccr_channel::Reserve for Ballast {
-    fn make_room(&self) {
-        if self.is_held() && self.room() < LEAST_ROOM {
-            self.release();
-        }
     }
 }

@@ -5,10 +5,10 @@ mod ballast;
 mod queries;
 
 pub use backlog::Saver;
-pub use ballast::Ballast;
 pub use queries::answer;
 
 use anyhow::{Context, Result, anyhow};
+use ballast::Ballast;
 use ccr_config::Paths;
 use ccr_core::{
     Condition, Subject, Time,
@@ -27,15 +27,16 @@ const PRUNED_AT_ONCE: usize = 500;
 pub struct Store {
     db: Connection,
     path: PathBuf,
+    ballast: Ballast,
     /// Whether commits now wait for the disk.
     syncing: bool,
 }
 
 impl Store {
-    pub fn open(paths: &Paths, ballast: &Ballast) -> Result<Self> {
-        let path = paths.database();
+    pub fn open(paths: &Paths) -> Result<Self> {
+        let (path, mut ballast) = (paths.database(), Ballast::new(paths));
         let db = connect(&path).or_else(|error| if ballast.release() { connect(&path) } else { Err(error) });
-        Ok(Self { db: db.with_context(|| format!("cannot open {}", path.display()))?, path, syncing: true })
+        Ok(Self { db: db.with_context(|| format!("cannot open {}", path.display()))?, path, ballast, syncing: true })
     }
 
     pub fn state(&self) -> Result<State> {
