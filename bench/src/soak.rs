@@ -217,29 +217,30 @@ impl Soak {
         // A resend keeps its id, and the phone shows it once.
         let shown: BTreeMap<_, _> = self.phone.seen().received.into_iter().map(|it| (it.id.clone(), it)).collect();
         let texts: Vec<&str> = shown.values().filter_map(Received::text).collect();
-        let (mut done, mut uncertain, mut unrun) = (0, 0, Vec::new());
+        let (mut done, mut uncertain, mut refused) = (0, 0, 0);
         for (name, _) in &self.prompts {
             let (answer, cut) = (format!("done {name}"), format!("{name}\". "));
+            let refusal = format!("{name}\" and did not run it");
             let answers = texts.iter().filter(|text| text.starts_with("[ccr] main:") && text.contains(&answer)).count();
             let reports = texts.iter().filter(|text| text.contains(&cut) && text.contains("is uncertain")).count();
-            match (times("ran", name), answers, reports) {
-                (1, 1, 0) => done += 1,
-                (0 | 1, 0, 1) => uncertain += 1,
-                (0, 0, 0) => unrun.push(name),
-                (runs, ..) => panic!("{name} ran {runs} times, with {answers} answers and {reports} reports"),
+            let refusals = texts.iter().filter(|text| text.contains(&refusal)).count();
+            match (times("ran", name), answers, reports, refusals) {
+                (1, 1, 0, 0) => done += 1,
+                (0 | 1, 0, 1, 0) => uncertain += 1,
+                (0, 0, 0, 1) => refused += 1,
+                (runs, ..) => {
+                    panic!("{name} ran {runs} times, with {answers} answers, {reports} reports and {refusals} refusals")
+                }
             }
             assert!(
                 times("pushed", name) <= usize::from(self.allowed.contains(name)),
                 "{name} was pushed unapproved or twice"
             );
         }
-        let refusals = texts.iter().filter(|text| text.contains("cannot save that and did not run it")).count();
-        assert!(unrun.len() <= refusals, "{refusals} refusals do not account for {unrun:?}");
         let pushes = ledger.lines().filter(|line| line.starts_with("pushed")).count();
         println!(
-            "\n{} prompts: {done} done, {uncertain} reported uncertain, {} refused on a full disk.",
-            self.prompts.len(),
-            unrun.len()
+            "\n{} prompts: {done} done, {uncertain} reported uncertain, {refused} refused on a full disk.",
+            self.prompts.len()
         );
         println!("{pushes} pushes, each approved. Faults: {:?}", self.troubles);
     }

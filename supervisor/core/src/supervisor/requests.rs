@@ -4,6 +4,7 @@ use super::{Effect, Job, Origin, Query, Supervisor, jobs::Purpose, state::Topic,
 use crate::{
     AuditKind, Chat, Log, MAX_TEXT, Project, Refusal, Reply, Request, SessionId, Settlement, Ticket,
     access::{self, Caller, Place},
+    text,
     wording::{self, chat_name},
 };
 use ccr_channel::{Locator, Media};
@@ -82,10 +83,12 @@ impl Supervisor {
 
     fn dispatch(&mut self, call: &Call, request: Request) -> Handled {
         if !self.can_save() && !works_on_a_full_disk(&request) {
-            return Err(Refusal::Failed {
-                why: "The disk is full, so I cannot save that and did not run it. Stop, deny and status still work."
-                    .into(),
-            });
+            let quoted = |text: &String| format!("\"{}\"", text::brief(&self.mask.prose(text::head(text, 1000).0), 60));
+            let what = free_text(&request).map_or("that".to_owned(), quoted);
+            let why = format!(
+                "The disk is full, so I cannot save {what} and did not run it. Stop, deny and status still work."
+            );
+            return Err(Refusal::Failed { why });
         }
         if free_text(&request).is_some_and(|text| text.len() > MAX_TEXT) {
             return Err(Refusal::invalid(format!("That text is over {} KiB. Put it in a file.", MAX_TEXT / 1024)));
