@@ -29,12 +29,9 @@ fn a_file_reaches_the_agent_with_its_caption() {
 }
 
 #[test]
-fn a_file_over_the_limit_is_refused_whatever_size_it_claims() {
+fn a_file_over_the_limit_is_refused() {
     let Linked { ccr, phone, ccrd: _ccrd, .. } = linked("");
-    phone.post(Post::file("dump.sql", b"small", "/ccr say honest").declaring(26 << 20));
-    phone.expect_text("over 25 MB");
-    let id = phone.post(Post::file("dump.sql", &vec![0; 26 << 20], "/ccr say modest").declaring(5));
-    phone.expect_reaction(&id, "⚠️");
+    phone.post(Post::file("dump.sql", b"small", "/ccr say load it").declaring(26 << 20));
     phone.expect_text("over 25 MB");
     assert!(ledger(&ccr).is_empty());
 }

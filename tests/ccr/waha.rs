@@ -50,6 +50,15 @@ fn a_request_is_answered_by_a_quote_or_a_reaction() {
 }
 
 #[test]
+fn a_file_over_the_limit_is_refused_whatever_size_it_claims() {
+    let (_ccrd, ccr, phone, _ntfy) = paired(Engine::Gows, "");
+    let id = phone.post(Post::file("dump.sql", &vec![0; 26 << 20], "/ccr say load it").declaring(5));
+    phone.expect_reaction(&id, "⚠️");
+    phone.expect_text("over 25 MB");
+    assert!(ledger(&ccr).is_empty());
+}
+
+#[test]
 fn what_no_webhook_brought_while_ccrd_was_down_comes_from_the_history_and_runs_once() {
     let (ccrd, ccr, phone, _ntfy) = paired(Engine::Gows, "");
     let before = phone.say("/ccr say before");
