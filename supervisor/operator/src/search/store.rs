@@ -134,7 +134,8 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let mut db = Connection::open(path)?;
     db.busy_timeout(Duration::from_secs(60))?;
     // A rollback journal leaves one file between writes, and lets two processes create it at once.
-    db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000;")?;
+    // A search reads every vector once, which is quickest in large pages through the default small cache.
+    db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA page_size = 16384;")?;
     let version = |db: &Connection| db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0));
     if version(&db)? != VERSION {
         let setup = db.transaction_with_behavior(Immediate)?;

@@ -11,7 +11,8 @@ use serde_json::json;
 /// Stays within the 512 tokens that small models take.
 const EMBEDDED_BYTES: usize = 1000;
 
-const WITHOUT_VECTOR: &str = "FROM chunks WHERE digest NOT IN (SELECT digest FROM vectors)";
+/// In the order of the digests, so that each page of vectors is read once.
+const WITHOUT_VECTOR: &str = "FROM chunks INDEXED BY chunks_by_digest WHERE digest NOT IN (SELECT digest FROM vectors)";
 
 /// A direction, at one signed byte a dimension: a quarter of the size to read for each search.
 pub struct Vector(Vec<u8>);
