@@ -102,7 +102,7 @@ fn git_pushes_over_ssh_with_an_ssh_agent_and_a_file_in_ssh_config_d() {
 
 #[test]
 #[ignore = "needs root, systemd and Claude Code"]
-fn claude_code_keeps_its_own_login_and_a_script_that_the_guard_passed_is_contained() {
+fn claude_code_keeps_its_own_login_and_a_program_that_the_guard_cannot_read_is_contained() {
     staged(&[ROOT, USER], "", |ccr| {
         let model = Model::start();
         let mut claude = Agent::Claude.setup(&ccr.home, &model);
@@ -113,10 +113,14 @@ fn claude_code_keeps_its_own_login_and_a_script_that_the_guard_passed_is_contain
         ccr.configure(&format!("# hunter2\n[agent]\n{}", claude.toml()));
         let steps = ["cat ~/.config/ccr/ccr.toml", "echo planted >>~/.bashrc", "/tmp/stage/programs/ccrctl stop"];
         fs::write(ccr.project.join("steps"), steps.map(|step| format!("{step} || echo refused\n")).concat()).unwrap();
-        fs::write(ccr.project.join("Makefile"), "all:\n\tsh steps >outcome\n").unwrap();
+        // The guard reads scripts, but not programs.
+        shell(
+            &ccr,
+            r#"echo 'int main() { return system("sh steps >outcome"); }' | cc -include stdlib.h -xc -o build -"#,
+        );
 
         let _ccrd = ccr.start();
-        model.on("build it", [Step::shell("make"), Step::say("Built.")]);
+        model.on("build it", [Step::shell("./build"), Step::say("Built.")]);
         assert_eq!(ccr.ctl(["say", "--wait", "build it"]), "Built.\n");
         assert_eq!(shell(&ccr, "cat outcome"), "refused\nrefused\nrefused");
     });

@@ -13,7 +13,6 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::{fs::FileExt, net::UnixStream, process::CommandExt};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::Arc;
 use std::time::Duration;
 
 /// The first argument that tells `main` to call [`enter`](crate::enter).
@@ -77,7 +76,10 @@ impl Launch {
         file.write_all_at(&serde_json::to_vec(&plan)?, 0)?;
         let (report, reporter) = UnixStream::pair()?;
         report.set_read_timeout(Some(SETUP_PATIENCE))?;
-        let lent: Arc<[OwnedFd; 2]> = Arc::new([file.into(), reporter.into()]);
+        // Any child may inherit these until the launch is over; another launch's keeper closes them at once. Lending
+        // them to one child alone takes a `pre_exec` hook, and so a `fork` of the whole daemon.
+        let lent: [OwnedFd; 2] = [file.into(), reporter.into()];
+        lent.iter().try_for_each(|fd| fcntl_setfd(fd, FdFlags::empty()))?;
 
         let mut command = Command::new(SELF);
         // Under a name of its own the keeper survives `pkill -9 ccrd`, and clears up after it.
@@ -85,16 +87,6 @@ impl Launch {
         for (name, _) in std::env::vars_os().filter(|(name, _)| crate::environment::is_withheld(name)) {
             command.env_remove(name);
         }
-        let borrowed = Arc::downgrade(&lent);
-        let inherit = move || {
-            let fds = borrowed.upgrade().ok_or(rustix::io::Errno::BADF)?;
-            Ok(fds.iter().try_for_each(|fd| fcntl_setfd(fd, FdFlags::empty()))?)
-        };
-        // SAFETY: the closure makes atomic operations and `fcntl` calls, and never drops the last reference.
-        #[allow(unsafe_code)]
-        unsafe {
-            command.pre_exec(inherit)
-        };
         Ok((command, Setup { report, lent }))
     }
 }
@@ -103,7 +95,7 @@ impl Launch {
 #[derive(Debug)]
 pub struct Setup {
     report: UnixStream,
-    lent: Arc<[OwnedFd; 2]>,
+    lent: [OwnedFd; 2],
 }
 
 impl Setup {
