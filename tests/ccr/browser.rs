@@ -108,7 +108,7 @@ fn a_phone_is_paired_by_the_code_on_the_page() {
     let browser = visit(&ccr, "owner", Screen::Phone);
     go(&browser, "pair", "Pair a phone");
     browser.fill("[name=phone]", &format!("+1 (555) 000-1111{ENTER}"));
-    phone.enter_code(&browser.shows(".pairing-code", "").replace('-', ""));
+    phone.enter_code(&browser.shows(".pairing-code", ""));
     browser.shows("h3", "Paired with");
     ccr.link_is("up");
 }

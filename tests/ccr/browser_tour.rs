@@ -22,7 +22,7 @@ const PAGES: [(&str, &str, &str, &str); 18] = [
     ("sessions", "Sessions", "shop-2", "main"),
     ("sessions/main", "main", "wants to push", "No messages yet"),
     ("sessions/main/tasks", "main", "off by a cent", "No tasks yet"),
-    ("sessions/main/changes", "main", "Rounds once", "Refresh"),
+    ("sessions/main/changes", "main", "Rounds once", "No changes"),
     ("sessions/main/log", "main", "git push", "Log"),
     ("tasks/1", "Task 1", "git commit", "There is no task"),
     ("approvals", "Approvals", "Which currency", "Nothing is waiting"),

@@ -89,7 +89,7 @@ impl Phone for WhatsApp {
     }
 
     fn enter_code(&self, code: &str) {
-        lock(&self.server).enter_code(code);
+        Server::enter_code(&self.server, code);
     }
 
     fn post(&self, post: Post) -> String {

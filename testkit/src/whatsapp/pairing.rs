@@ -2,6 +2,7 @@
 
 use super::{
     Fault, OWNER, lid_of,
+    phone::lock,
     post::fresh_id,
     server::{DEVICE, Server},
     signal::{key_pair, public_key},
@@ -9,6 +10,7 @@ use super::{
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use hmac::{Hmac, KeyInit, Mac};
+use std::sync::Mutex;
 use whatsapp_rust::{
     NodeBuilder,
     buffa::Message as _,
@@ -63,18 +65,20 @@ impl Server {
         branch("link_code_companion_reg", [leaf("link_code_pairing_ref", REFERENCE)])
     }
 
-    pub fn enter_code(&mut self, code: &str) {
-        let (code, ours, suitor) = (code.replace('-', ""), key_pair(), self.suitor());
-        let theirs = PairCodeUtils::decrypt_primary_ephemeral_pub(&suitor.wrapped_key, &code).unwrap();
-        suitor.ephemeral_secret = ours.private_key.calculate_agreement(&public_key(&theirs)).unwrap().into();
+    /// Stretching the code is slow, so the server stays free to answer pings meanwhile.
+    pub fn enter_code(server: &Mutex<Self>, code: &str) {
+        let (code, ours, wrapped_key) = (code.replace('-', ""), key_pair(), lock(server).suitor().wrapped_key.clone());
+        let theirs = PairCodeUtils::decrypt_primary_ephemeral_pub(&wrapped_key, &code).unwrap();
         let wrapped =
             PairCodeUtils::encrypt_ephemeral_pub(ours.public_key.public_key_bytes().try_into().unwrap(), &code);
+        let mut server = lock(server);
+        server.suitor().ephemeral_secret = ours.private_key.calculate_agreement(&public_key(&theirs)).unwrap().into();
         let hello = NodeBuilder::new("link_code_companion_reg").attr("stage", "primary_hello").children([
             leaf("link_code_pairing_wrapped_primary_ephemeral_pub", wrapped),
-            leaf("primary_identity_pub", self.person(OWNER).identity().public_key.public_key_bytes()),
+            leaf("primary_identity_pub", server.person(OWNER).identity().public_key.public_key_bytes()),
             leaf("link_code_pairing_ref", REFERENCE),
         ]);
-        self.notify("link_code_companion_reg", hello.build());
+        server.notify("link_code_companion_reg", hello.build());
     }
 
     /// A wrong code gives a bundle that does not open, and no pairing.

@@ -29,7 +29,7 @@ function runs(lines) {
 }
 
 export function patchView({ summary, patch }) {
-  if (!patch.trim()) return empty("diff", "No changes", summary || "Edits that the agent makes will show here.");
+  if (!patch.trim()) return empty("diff", "No changes", "Edits that the agent makes will show here.");
   let seen = 0;
   const files = patch.split(/^(?=diff --git )/m).map(parse);
   const view = ({ name, lines, added, removed }) =>
