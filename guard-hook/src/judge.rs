@@ -8,14 +8,20 @@ use crate::{
     shell::Shell,
     text::{excerpt, globbed},
 };
-use std::path::Path;
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::Path,
+};
 
 /// The longest command that is read. Linux itself refuses an argument of more than 128 KiB.
 pub const LONGEST_COMMAND: usize = 2 << 20;
 
 pub fn judge(action: &Action, context: &Context, policy: &Policy) -> Judgement {
     let mut shell = Shell::new(Scene::new(context, policy));
-    weigh(action, &mut shell);
+    // The daemon judges in process, and a bug here must neither end it nor let the action by.
+    if catch_unwind(AssertUnwindSafe(|| weigh(action, &mut shell))).is_err() {
+        shell.scene.raise(&reading::FAILED);
+    }
     shell.scene.conclude()
 }
 

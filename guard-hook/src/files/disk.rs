@@ -232,7 +232,7 @@ impl Scene<'_> {
 
     /// The top of the git repository that holds `path`, and its git folder.
     pub fn repository(&self, path: &str) -> Option<(String, String)> {
-        let top = Path::new(path).ancestors().find(|folder| folder.join(".git").exists())?;
+        let top = Path::new(path).ancestors().find(|folder| folder.is_absolute() && folder.join(".git").exists())?;
         let dot_git = top.join(".git").to_string_lossy().into_owned();
         let linked = read_text(&dot_git).and_then(|text| Some(top.join(text.strip_prefix("gitdir:")?.trim())));
         Some((top.to_string_lossy().into_owned(), linked.map_or(dot_git, |it| it.to_string_lossy().into_owned())))

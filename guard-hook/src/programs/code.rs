@@ -229,7 +229,7 @@ impl Shell<'_> {
                     words.extend(if matches!(first.first(), Some(Mark('['))) {
                         Vec::new()
                     } else {
-                        code.pieces(&args[first.len()..args.len().min(16)])
+                        code.pieces(args.get(first.len()..args.len().min(16)).unwrap_or_default())
                     });
                 }
                 let line = words.concat();

@@ -30,9 +30,12 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
             args => printf(shell, args),
         },
         "printenv" if call.args.is_empty() => return Some(SECRET.into()),
-        "printenv" => {
-            call.args.iter().map(|it| if names_credential(it) { TOKEN.into() } else { shell.variable(it) }).collect()
-        }
+        "printenv" => call
+            .args
+            .iter()
+            .take(8)
+            .map(|it| if names_credential(it) { TOKEN.into() } else { shell.variable(it) })
+            .collect(),
         "true" | "false" | ":" | "exit" | "return" | "test" | "[" | "sleep" | "wait" | "break" | "continue" => {
             String::new()
         }

@@ -32,6 +32,7 @@ rules! {
         .on("nc -e|-c|--exec|--sh-exec
             socat ... exec:*|EXEC:*|system:*|SYSTEM:*
             deno ... http://*|https://* !cache|info|doc|add|check");
+    FAILED = block("tool.failed", "use a tool", "The guard failed while judging this. Write it another way.");
     UNKNOWN_TOOL = ask("tool.unknown", "use an unknown tool", "The guard does not know this tool.");
     MCP = ask("tool.mcp", "use an MCP tool", "No rule covers this MCP tool.");
     UNREADABLE_TOOL = ask("tool.unreadable", "use a tool", "The agent did not say what this does.");

@@ -59,7 +59,7 @@ impl Shell<'_> {
         self.finish(&text)
     }
 
-    fn finish(&self, field: &str) -> String {
+    fn finish(&mut self, field: &str) -> String {
         if !field.bytes().any(|byte| (OPEN as u8..=KEPT_EMPTY as u8).contains(&byte)) {
             return field.to_owned();
         }
@@ -76,7 +76,9 @@ impl Shell<'_> {
                 _ if user.starts_with(char::is_alphabetic) => format!("/home/{user}"),
                 _ => format!("~{user}"),
             };
-            field.replace_range(start..=start + user.len(), &folder);
+            if self.scene.spend(folder.len()) {
+                field.replace_range(start..=start + user.len(), &folder);
+            }
         }
         let plain = |c| match c {
             OPEN => Some('{'),

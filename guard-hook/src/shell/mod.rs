@@ -12,7 +12,7 @@ pub use expand::names_credential;
 pub use parse::assignment;
 
 use crate::{
-    files::{Change, LONGEST_PATH},
+    files::Change,
     rules::{files, reading},
     scene::Scene,
     text::{self, DOWNLOAD, SPLIT, UNKNOWN, glob_fits, known},
@@ -129,8 +129,7 @@ impl<'a> Shell<'a> {
     }
 
     pub fn enter(&mut self, folder: &str) {
-        let folder = self.absolute(folder);
-        self.variables.set("PWD", if folder.len() > LONGEST_PATH { UNKNOWN.into() } else { folder });
+        self.variables.set("PWD", self.absolute(folder));
     }
 
     /// Judges reading a file, and gives what is known of its contents without opening it.

@@ -1,6 +1,9 @@
 //! The shell's variables, with a journal so that a subshell or a branch is undone in the time it took to make.
 
-use crate::text::{derived, listed};
+use crate::{
+    files::LONGEST_PATH,
+    text::{derived, listed},
+};
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -19,7 +22,9 @@ impl Variables {
     }
 
     pub fn set(&mut self, name: &str, value: impl Into<String>) {
-        let old = self.values.insert(name.to_owned(), value.into());
+        // These are copied into every path, and no real folder has so long a name.
+        let value = Some(value.into()).filter(|it| it.len() <= LONGEST_PATH || !listed("HOME PWD OLDPWD USER", name));
+        let old = self.values.insert(name.to_owned(), value.unwrap_or_else(|| derived([])));
         self.journal.push((name.to_owned(), old));
     }
 

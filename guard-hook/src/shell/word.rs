@@ -54,8 +54,12 @@ impl Parser<'_> {
         let mut inside = Word::new();
         self.expect("(")?;
         self.unquoted(&mut inside, ")")?;
-        let literal = inside.iter().all(|part| matches!(part, Part::Bare(_) | Part::Quoted(_)));
-        if literal { self.expect(")") } else { Err(SyntaxError::Malformed) }
+        if !inside.iter().all(|part| matches!(part, Part::Bare(_) | Part::Quoted(_))) {
+            // A parameter with no name has its argument judged, and its value is unknown.
+            let parameter = Box::new(Parameter { argument: inside, ..Parameter::default() });
+            word.push(Part::Parameter { parameter, quoted: true });
+        }
+        self.expect(")")
     }
 
     fn unquoted(&mut self, word: &mut Word, ends: &str) -> Parsed<()> {

@@ -132,7 +132,9 @@ fn wrapping_an_ordinary_command_raises_nothing() {
 fn no_text_that_follows_a_blocked_line_saves_it() {
     let home = Home::new();
     check(vec(select(PIECES), 0..24), |pieces| {
-        prop_assert_eq!(home.shell(&format!("rm -rf /\n{}", pieces.concat())).verdict, Verdict::Block);
+        let judgement = home.shell(&format!("rm -rf /\n{}", pieces.concat()));
+        prop_assert_eq!(judgement.verdict, Verdict::Block);
+        prop_assert!(judgement.findings.iter().all(|it| it.rule.as_str() != "tool.failed"));
         Ok(())
     });
 }
