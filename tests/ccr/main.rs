@@ -12,6 +12,7 @@ mod dashboard;
 mod dashboard_client;
 mod dashboard_history;
 mod day;
+mod formats;
 mod hand_run;
 mod link;
 mod linked;
