@@ -3,6 +3,7 @@
 use crate::daemon::blocking;
 use ccr_sandbox::{Launch, LaunchError};
 use nix::{
+    fcntl::{FcntlArg, fcntl},
     sys::signal::{Signal, kill},
     unistd::Pid,
 };
@@ -64,6 +65,8 @@ impl Drop for Tree {
 /// One pipe for standard output and standard error, which keeps their order.
 pub fn merged_output() -> io::Result<(pipe::Receiver, impl FnOnce(&mut Command) + Send)> {
     let (reader, writer) = io::pipe()?;
+    // A flood then switches between the two processes less often. Past the user's quota, the default size stays.
+    let _ = fcntl(&writer, FcntlArg::F_SETPIPE_SZ(256 << 10));
     let errors = writer.try_clone()?;
     Ok((pipe::Receiver::from_owned_fd(reader.into())?, move |command: &mut Command| {
         command.stdout(writer).stderr(errors);

@@ -57,7 +57,13 @@ impl Store {
 
     /// All or nothing. It waits for the disk when the state gains something that a power cut must not undo.
     fn commit(&mut self, writes: &[Write]) -> rusqlite::Result<()> {
-        let sync = writes.iter().any(|write| matches!(write, Write::Record(Record { body: Some(_), .. })));
+        let mut sync = false;
+        for write in writes {
+            if let Write::Record(Record { shelf, key, body: Some(body) }) = write {
+                let same = "SELECT 1 FROM records WHERE shelf = ? AND key = ? AND body = ?";
+                sync = sync || !self.db.prepare_cached(same)?.exists(params![shelf, key, body])?;
+            }
+        }
         if sync != self.syncing {
             self.db.pragma_update(None, "synchronous", if sync { "FULL" } else { "NORMAL" })?;
             self.syncing = sync;
