@@ -1,5 +1,5 @@
-//! Links `ccr-guard` statically where the C library allows it. The hook runs before every tool call, and loading
-//! shared libraries takes longer than judging.
+//! Links `ccr-guard` and `ccrctl` statically where the C library allows it. Loading shared libraries takes longer than
+//! their work. ccrd looks up host names, which needs the shared C library.
 
 use std::{env, fs, path::Path, process::Command};
 
@@ -18,6 +18,7 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     for arg in static_link_args().unwrap_or_default() {
         println!("cargo::rustc-link-arg-bin=ccr-guard={arg}");
+        println!("cargo::rustc-link-arg-bin=ccrctl={arg}");
     }
 }
 
