@@ -9,7 +9,7 @@ mod settings;
 mod values;
 
 pub use error::{ConfigError, nearest};
-pub use paths::{Paths, find_program};
+pub use paths::{AgentFolders, Paths, find_program};
 pub use phone::{Phone, PhoneError};
 pub use secret::Secret;
 pub use settings::*;

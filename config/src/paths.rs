@@ -16,14 +16,36 @@ pub struct Paths {
     pub run: PathBuf,
     /// Clones, worktrees and attachments: the one folder that sessions can reach.
     pub data: PathBuf,
+    pub agents: AgentFolders,
+}
+
+/// Where the agents keep their own settings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AgentFolders {
+    pub claude: PathBuf,
+    pub codex: PathBuf,
+    pub gemini: PathBuf,
+}
+
+impl AgentFolders {
+    /// `moved` gives the folder that a variable names.
+    fn new(home: &Path, moved: impl Fn(&str) -> Option<PathBuf>) -> Self {
+        Self {
+            claude: moved("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude")),
+            codex: moved("CODEX_HOME").unwrap_or_else(|| home.join(".codex")),
+            gemini: moved("GEMINI_CLI_HOME").as_deref().unwrap_or(home).join(".gemini"),
+        }
+    }
 }
 
 impl Paths {
     pub fn from_env() -> Result<Self, HomeDirError> {
         let xdg = Xdg::new()?;
         let home = xdg.home_dir().to_owned();
-        if let Some(root) = std::env::var_os("CCR_HOME").and_then(|root| std::path::absolute(root).ok()) {
-            return Ok(Self::under(&root, home));
+        let moved = |name: &str| std::path::absolute(std::env::var_os(name)?).ok();
+        let agents = AgentFolders::new(&home, moved);
+        if let Some(root) = moved("CCR_HOME") {
+            return Ok(Self { agents, ..Self::under(&root, home) });
         }
         let state = xdg.state_dir().ok_or(HomeDirError)?.join("ccr");
         Ok(Self {
@@ -32,13 +54,14 @@ impl Paths {
             data: xdg.data_dir().join("ccr"),
             state,
             home,
+            agents,
         })
     }
 
     /// The layout that `CCR_HOME=root` gives.
     pub fn under(root: &Path, home: PathBuf) -> Self {
         let [config, state, run, data] = ["config", "state", "run", "data"].map(|name| root.join(name));
-        Self { home, config, state, run, data }
+        Self { agents: AgentFolders::new(&home, |_| None), home, config, state, run, data }
     }
 
     /// The folders that no agent may see.

@@ -44,3 +44,12 @@ fn codex_runs_only_what_the_guard_passes() {
 fn gemini_cli_runs_only_what_the_guard_passes() {
     obeys_the_guard(Agent::Gemini, "gemini", &["--skip-trust", "--yolo", "--prompt"]);
 }
+
+#[test]
+fn the_hook_goes_where_a_variable_has_moved_the_agents_settings() {
+    let mut ccr = install();
+    let moved = ccr.home.join("elsewhere");
+    ccr.env.insert("CODEX_HOME".into(), moved.display().to_string());
+    ccr.ctl(["guard", "install", "codex"]);
+    assert!(moved.join("hooks.json").exists() && !ccr.home.join(".codex").exists());
+}

@@ -7,6 +7,7 @@ use crate::{
     shell::split_words,
     text::{file_name, quoted},
 };
+use ccr_config::Paths;
 use document::{Document, Step};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -33,7 +34,7 @@ pub struct InstallError {
     pub message: String,
 }
 
-pub fn install(agent: Agent, home: &Path, guard_program: &Path) -> Result<Installed, InstallError> {
+pub fn install(agent: Agent, paths: &Paths, guard_program: &Path) -> Result<Installed, InstallError> {
     let (program, seconds) = (guard_program.to_string_lossy(), HOOK_TIMEOUT.as_secs());
     let is_plain = program.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
     let command =
@@ -46,7 +47,7 @@ pub fn install(agent: Agent, home: &Path, guard_program: &Path) -> Result<Instal
             json!({ "type": "command", "name": "ccr-guard", "command": command + OR_REFUSE, "timeout": seconds * 1000 })
         }
     };
-    let mut done = edit(agent, home, Some(json!({ "hooks": [hook] })))?;
+    let mut done = edit(agent, paths, Some(json!({ "hooks": [hook] })))?;
     done.next_step = match agent {
         Agent::Codex => {
             Some("Start Codex and trust the hook with /hooks: until then Codex skips it without a word.".into())
@@ -56,18 +57,18 @@ pub fn install(agent: Agent, home: &Path, guard_program: &Path) -> Result<Instal
     Ok(done)
 }
 
-pub fn uninstall(agent: Agent, home: &Path) -> Result<Installed, InstallError> {
-    edit(agent, home, None)
+pub fn uninstall(agent: Agent, paths: &Paths) -> Result<Installed, InstallError> {
+    edit(agent, paths, None)
 }
 
 const OR_REFUSE: &str = " || exit 2";
 
-fn edit(agent: Agent, home: &Path, group: Option<Value>) -> Result<Installed, InstallError> {
-    let file = home.join(match agent {
-        Agent::Claude => ".claude/settings.json",
-        Agent::Codex => ".codex/hooks.json",
-        Agent::Gemini => ".gemini/settings.json",
-    });
+fn edit(agent: Agent, paths: &Paths, group: Option<Value>) -> Result<Installed, InstallError> {
+    let file = match agent {
+        Agent::Claude => paths.agents.claude.join("settings.json"),
+        Agent::Codex => paths.agents.codex.join("hooks.json"),
+        Agent::Gemini => paths.agents.gemini.join("settings.json"),
+    };
     let attempt = || -> io::Result<bool> {
         let old = match fs::read_to_string(&file) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),

@@ -21,11 +21,11 @@ pub fn run(command: Guard, paths: &Paths, console: &mut Console) -> Outcome {
             console.either(&rules, &rows.join("\n"))
         }
         Guard::Install { agent } => {
-            let done = ccr_guard_hook::install(agent, &paths.home, &sibling("ccr-guard")?).map_err(Failure::of)?;
+            let done = ccr_guard_hook::install(agent, paths, &sibling("ccr-guard")?).map_err(Failure::of)?;
             report(&done, if done.changed { "Added the guard to" } else { "The guard is already in" }, console)
         }
         Guard::Uninstall { agent } => {
-            let done = ccr_guard_hook::uninstall(agent, &paths.home).map_err(Failure::of)?;
+            let done = ccr_guard_hook::uninstall(agent, paths).map_err(Failure::of)?;
             report(&done, if done.changed { "Took the guard out of" } else { "The guard is not in" }, console)
         }
     }

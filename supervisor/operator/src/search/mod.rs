@@ -95,15 +95,6 @@ async fn index_once(
     Ok(Indexed { files, changed, chunks, embedded })
 }
 
-/// [`find`], with its caveat written to standard error.
-pub async fn query(root: &Path, db: &Path, settings: &OperatorSettings, query: &str, limit: usize) -> Result<Vec<Hit>> {
-    let found = find(root, db, settings, query, limit).await?;
-    if let Some(caveat) = found.caveat {
-        eprintln!("{caveat}");
-    }
-    Ok(found.hits)
-}
-
 /// The best places for `query`, which may be any text. Changed files are indexed first, so lines are never stale.
 pub async fn find(root: &Path, db: &Path, settings: &OperatorSettings, query: &str, limit: usize) -> Result<Found> {
     match find_once(root, db, settings, query, limit).await {
