@@ -108,7 +108,7 @@ fn big_cloud(shell: &mut Shell, call: &Call) -> String {
         ("gcloud", ["deploy", words @ ..]) | (_, words) => {
             {
                 // In `az snapshot list` the word before the verb is a noun.
-                let verb = words.iter().position(|word| is_reading(word));
+                let verb = words.iter().position(is_reading);
                 words[..verb.map_or(words.len(), |at| at.saturating_sub(1))]
                     .iter()
                     .any(|word| listed(cloud::CLOUD_WRITES, word))

@@ -82,7 +82,11 @@ impl Link {
                 });
             }
             // A message that is not taken gets no ack, and the outbox sends it again.
-            LinkCommand::Send(message) => drop(self.line.as_ref().map(|line| line.letters.try_send(message))),
+            LinkCommand::Send(message) => {
+                if let Some(line) = &self.line {
+                    let _ = line.letters.try_send(message);
+                }
+            }
             LinkCommand::Hunt => self.then(async move {
                 let evicted = evict_rivals(&reporter.daemon).await;
                 reporter.report(LinkReport::Hunted { evicted }).await;

@@ -41,7 +41,7 @@ impl Tree {
     }
 
     pub fn kill(&self) {
-        self.child.id().map(ccr_sandbox::kill);
+        self.child.id().into_iter().for_each(ccr_sandbox::kill);
     }
 
     /// Waits until the whole tree is gone. An error is the cause, as a sentence. Safe to cancel.

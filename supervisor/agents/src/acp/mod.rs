@@ -255,7 +255,7 @@ impl Acp {
             Ok(Update::AgentMessageChunk { content, message }) => {
                 turn.heard(content["text"].as_str().unwrap_or_default(), message, out);
             }
-            Ok(Update::SessionInfoUpdate { meta }) => return turn::retried(&meta["codex"]["error"], out),
+            Ok(Update::SessionInfo { meta }) => return turn::retried(&meta["codex"]["error"], out),
             Ok(Update::AgentThoughtChunk) => {}
             Ok(Update::ToolCall(report)) => {
                 if !self.tools.knows(&report) {

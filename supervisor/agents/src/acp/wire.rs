@@ -50,7 +50,8 @@ pub enum Update {
         #[serde(rename = "messageId")]
         message: Option<String>,
     },
-    SessionInfoUpdate {
+    #[serde(rename = "session_info_update")]
+    SessionInfo {
         #[serde(default, rename = "_meta")]
         meta: Value,
     },

@@ -125,6 +125,7 @@ pub struct Batch {
 }
 
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "an effect lives for one step of the hub")]
 pub enum Effect {
     Reply {
         ticket: Ticket,

@@ -53,7 +53,9 @@ impl Callers {
     }
 
     pub fn answer(&mut self, ticket: Ticket, answer: Answer) {
-        self.answers.remove(&ticket).map(|caller| caller.send(answer));
+        if let Some(caller) = self.answers.remove(&ticket) {
+            let _ = caller.send(answer);
+        }
     }
 
     pub fn decide(&mut self, ticket: Ticket, decision: Decision) {

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 #[derive(Deserialize)]
 #[serde(tag = "tool", content = "arguments", rename_all = "snake_case", deny_unknown_fields)]
+#[expect(clippy::enum_variant_names, reason = "the variants are the names of the tools")]
 pub enum Request {
     SearchCode { query: String, limit: Option<usize> },
     ListFiles { path: Option<String> },
