@@ -134,6 +134,17 @@ fn a_message_that_cannot_be_read_is_reported() {
 }
 
 #[test]
+fn a_reply_that_the_phone_cannot_read_is_sent_again_in_a_new_session() {
+    let Linked { phone, ccr: _ccr, ccrd: _ccrd, .. } = linked("");
+    answers(&phone, "first");
+    phone.wait_for_acks();
+    phone.inject(Fault::LostSession);
+    phone.say("/ccr sessions");
+    phone.expect_text("idle");
+    answers(&phone, "second");
+}
+
+#[test]
 fn a_logout_a_ban_and_an_outdated_client_each_stop_the_link_and_ring() {
     for (fault, advice) in
         [(Fault::Logout, "ccrctl login"), (Fault::Ban(3600), "banned"), (Fault::Outdated, "Update ccr")]

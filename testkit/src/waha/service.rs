@@ -135,7 +135,12 @@ impl Service {
             | Fault::Passkey
             | Fault::LoseWebhooks
             | Fault::NoHistory => self.faults.push(fault),
-            Fault::Conflict | Fault::Ban(_) | Fault::Outdated | Fault::Undecryptable | Fault::UndecryptableOnce => {
+            Fault::Conflict
+            | Fault::Ban(_)
+            | Fault::Outdated
+            | Fault::Undecryptable
+            | Fault::UndecryptableOnce
+            | Fault::LostSession => {
                 panic!("WAHA does not tell its clients of {fault:?}")
             }
         }

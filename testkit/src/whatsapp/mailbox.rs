@@ -6,7 +6,7 @@ use super::{
     phone::number_of,
     post::now,
     server::Server,
-    stanza::{attribute, child, children, flag, from_server, jid},
+    stanza::{SERVER, attribute, child, children, flag, from_server, jid},
 };
 use std::{collections::HashMap, time::Instant};
 use whatsapp_rust::{
@@ -134,6 +134,9 @@ impl Server {
         let (at, id, to) = (Instant::now(), attribute(stanza, "id"), attribute(stanza, "to"));
         let mut ack = NodeBuilder::new("ack").attr("class", "message").attr("id", id.as_str()).attr("from", jid(&to));
         let place = Place::of(&to);
+        if self.take_fault(Fault::LostSession) {
+            self.person(OWNER).forget_ccr();
+        }
         let message = self.decrypt(stanza, if let Place::Number(number) = &place { number } else { OWNER });
         if self.faults.contains(&Fault::RefuseSends) {
             ack = ack.attr("error", "463");
@@ -155,10 +158,27 @@ impl Server {
             match self.person(&number).decrypt(&attribute(stanza, "to"), enc) {
                 Ok(message) if number == reader => read = Some(message),
                 Ok(_) => {}
-                Err(error) => eprintln!("the phone of {number} could not decrypt a message from ccr: {error}"),
+                Err(error) => {
+                    eprintln!("the phone of {number} could not decrypt a message from ccr: {error}");
+                    self.ask_again(&number, stanza);
+                }
             }
         }
         read
+    }
+
+    fn ask_again(&mut self, number: &str, stanza: &Node) {
+        let (id, to, from) =
+            (attribute(stanza, "id"), jid(&attribute(stanza, "to")), jid(&format!("{number}@{SERVER}")));
+        let receipt =
+            NodeBuilder::new("receipt").attr("type", "retry").attr("id", id.as_str()).attr("t", now().to_string());
+        let receipt = match Place::of(&to.to_string()) {
+            Place::Group(_) => receipt.attr("from", to).attr("participant", from),
+            _ if number == OWNER => receipt.attr("from", from).attr("recipient", to),
+            _ => receipt.attr("from", from),
+        };
+        let retry = self.person(number).retry(&id);
+        self.write(receipt.children(retry).build());
     }
 
     fn show(&self, message: &wa::Message) -> Option<Shown> {

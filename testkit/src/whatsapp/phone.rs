@@ -106,6 +106,8 @@ pub enum Fault {
     Undecryptable,
     /// The next post cannot be decrypted, and is sent again when ccr asks. Native only.
     UndecryptableOnce,
+    /// The owner's phone cannot decrypt ccr's next message, and asks for it again. Native only.
+    LostSession,
     /// Posts reach the history and no webhook tells of them, until `heal`. WAHA only.
     LoseWebhooks,
     /// The history cannot be read, until `heal`. WAHA only.

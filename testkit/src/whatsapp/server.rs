@@ -158,7 +158,8 @@ impl Server {
             | Fault::RefuseSends
             | Fault::Passkey
             | Fault::Undecryptable
-            | Fault::UndecryptableOnce => self.faults.push(fault),
+            | Fault::UndecryptableOnce
+            | Fault::LostSession => self.faults.push(fault),
             Fault::LoseWebhooks | Fault::NoHistory => panic!("only WAHA has {fault:?}"),
         }
     }

@@ -84,6 +84,15 @@ impl Person {
         ]
     }
 
+    /// The part of a receipt that asks for `id` again, in a new session.
+    pub fn retry(&self, id: &str) -> [Node; 3] {
+        let [registration, kind, identity, signed] = self.bundle();
+        let one_time =
+            branch("key", [leaf("id", [0, 0, 1]), leaf("value", self.keys.signed.public_key.public_key_bytes())]);
+        let retry = NodeBuilder::new("retry").attr("v", "1").attr("count", "2").attr("id", id).build();
+        [retry, registration, branch("keys", [kind, identity, one_time, signed])]
+    }
+
     /// Starts a session from the keys that ccr uploaded.
     pub fn meet(&mut self, upload: &Node, one_time: Option<&Node>) {
         let bundle = PreKeyBundle::new(
@@ -138,8 +147,9 @@ impl Person {
 
     fn open(&mut self, ciphertext: &CiphertextMessage) -> Outcome<Vec<u8>> {
         let (signed, Self { session, keys, .. }) = (self.keys.clone(), self);
-        let (from, none, rng) = (ccr(), &mut NoOneTimeKeys, &mut rng());
-        Ok(at_once(message_decrypt(ciphertext, &from, session, keys, none, &signed, rng, UsePQRatchet::No))?.plaintext)
+        let (from, one_time, rng) = (ccr(), &mut signed.clone(), &mut rng());
+        Ok(at_once(message_decrypt(ciphertext, &from, session, keys, one_time, &signed, rng, UsePQRatchet::No))?
+            .plaintext)
     }
 }
 
@@ -202,12 +212,11 @@ impl SignedPreKeyStore for Keys {
     }
 }
 
-struct NoOneTimeKeys;
-
+/// The signed key stands in for every one-time key.
 #[async_trait]
-impl PreKeyStore for NoOneTimeKeys {
-    async fn get_pre_key(&self, _: PreKeyId) -> Outcome<PreKeyRecord> {
-        Err(SignalProtocolError::InvalidPreKeyId)
+impl PreKeyStore for Keys {
+    async fn get_pre_key(&self, id: PreKeyId) -> Outcome<PreKeyRecord> {
+        Ok(PreKeyRecord::new(id, &self.signed))
     }
 
     async fn save_pre_key(&mut self, _: PreKeyId, _: &PreKeyRecord) -> Outcome<()> {
