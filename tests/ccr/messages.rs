@@ -122,6 +122,7 @@ fn killed_at_random_under_traffic_it_runs_nothing_twice_and_loses_no_reply() {
         connections = phone.seen().connections;
         ccrd = Running::start(&mut ccr.command("ccrd"));
     }
+    jobs.iter().for_each(|job| drop(phone.expect_text(job)));
     phone.say("/ccr say the end");
     phone.expect_text("got the end");
     phone.wait_for_acks();
