@@ -55,6 +55,9 @@ pub fn heading(title: &str, columns: &[&str]) {
 }
 
 pub fn row(name: &str, figures: impl IntoIterator<Item = f64>) {
-    let shown = |figure: f64| format!("{figure:.*}", [1.0, 100.0].iter().filter(|&&limit| figure < limit).count());
+    let shown = |figure: f64| match figure.is_nan() {
+        true => String::new(),
+        false => format!("{figure:.*}", [1.0, 100.0].iter().filter(|&&limit| figure < limit).count()),
+    };
     println!("| {name} | {} |", figures.into_iter().map(shown).collect::<Vec<_>>().join(" | "));
 }

@@ -3,11 +3,12 @@
 use crate::{install, request_id};
 use ccr_testkit::{
     agents::Agent,
-    installation::{git, signal},
+    installation::{Running, git, signal},
     model::{Model, Step},
     whatsapp::Phone,
 };
 use nix::sys::signal::Signal;
+use std::{io::Write, process::Stdio};
 
 #[test]
 #[ignore = "needs Claude Code"]
@@ -61,4 +62,34 @@ fn an_agent_takes_orders_asks_before_a_push_and_survives_a_kill() {
     phone.expect_text("I remember.");
     assert!(model.heard("what did you do").mentions("mend the till"), "the conversation is resumed");
     assert!(phone.seen().presence.iter().all(|presence| presence == "unavailable"));
+}
+
+/// `CCR_TEST_INSTALLED` names a folder of installed programs to try instead.
+#[test]
+#[ignore = "needs Claude Code"]
+fn with_no_phone_the_same_job_is_done_through_chat() {
+    let (mut ccr, model) = (install(), Model::start());
+    ccr.programs = std::env::var_os("CCR_TEST_INSTALLED").map_or(ccr.programs.clone(), Into::into);
+    let origin = ccr.repository();
+    // As the README has it: no settings for the agent, and `claude` on the PATH.
+    ccr.env.extend(Agent::Claude.setup(&ccr.home, &model).env);
+    let bin = ccr.root().join("bin");
+    std::fs::create_dir(&bin).unwrap();
+    std::os::unix::fs::symlink(Agent::Claude.program(), bin.join("claude")).unwrap();
+    ccr.env.insert("PATH".into(), format!("{}:{}", bin.display(), ccr.env["PATH"]));
+    let _ccrd = ccr.start();
+
+    let steps = ["git commit --allow-empty -m Mend", "git push origin HEAD:fix"].map(Step::shell);
+    model.on("mend it", steps.into_iter().chain([Step::say("It is pushed.")]));
+    let mut chat = Running::start(ccr.command("ccrctl").arg("chat").stdin(Stdio::piped()));
+    let mut keys = chat.child.stdin.take().unwrap();
+    writeln!(keys, "mend it and push").unwrap();
+    let id = ccr.approval()["id"].as_str().unwrap().to_owned();
+    chat.prints(&format!("wants to push ({id})"));
+    assert_eq!(git(&origin, &["branch", "--list", "fix"]), "");
+    writeln!(keys, "/ccr allow {id}").unwrap();
+    chat.prints("It is pushed.");
+    assert_eq!(git(&origin, &["log", "-1", "--format=%s", "fix"]), "Mend");
+    drop(keys);
+    assert!(chat.exits().success());
 }
