@@ -163,7 +163,7 @@ impl Soak {
         self.traffic(3);
     }
 
-    /// Waits until all is answered and sent, and sees that one copy of the agent runs.
+    /// Waits until all is answered and sent, and sees that the link works and one copy of the agent runs.
     fn settle(&mut self) {
         let mut stuck_since = Instant::now();
         eventually("all is settled", || {
@@ -184,6 +184,11 @@ impl Soak {
                 self.ccr.try_ctl([verb, open["id"].as_str().unwrap()]);
             }
             (whole && main["state"] == "idle" && main["queued"] == 0).then_some(())
+        });
+        // Without this a link that had gone deaf would look settled, and fail only at the end.
+        let (latest, _) = self.prompts.last().unwrap();
+        self.phone.wait_until("word of the latest prompt", &|seen| {
+            seen.received.iter().rev().filter_map(Received::text).any(|text| text.contains(latest.as_str()))
         });
         eventually("one copy of each process runs", || {
             let (working, own) = (processes::working_in(&self.ccr.project), processes::own(self.ccrd.pid()));
