@@ -145,10 +145,8 @@ pub enum LinkEvent {
         id: MessageId,
         reason: String,
     },
-    /// A message arrived and could not be read or handed over.
-    Unreadable {
-        chat: Option<Chat>,
-    },
+    /// A message arrived and could not be read or handed over. `None` if nothing could be told of it.
+    Unreadable(Option<(Chat, MessageId)>),
     Closed(Closure),
 }
 

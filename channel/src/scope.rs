@@ -47,7 +47,8 @@ impl Scope {
         tokio::spawn(scope.clone().report(queued, events));
         let living = scope.clone();
         tokio::spawn(async move {
-            living.catch(living.live(spawned)).await;
+            // Tokio's budget would make a task yield at any wait, even between decrypting a message and buffering it.
+            living.catch(tokio::task::unconstrained(living.live(spawned))).await;
             living.released.send_replace(true);
         });
         scope
@@ -123,7 +124,7 @@ impl Scope {
 
     pub fn emit(&self, event: LinkEvent) {
         // A stranger can cause any number of these, and must not be able to end the connection.
-        let dispensable = matches!(event, LinkEvent::Unreadable { .. });
+        let dispensable = matches!(event, LinkEvent::Unreadable(_));
         if dispensable && self.events.capacity() < WAITING_EVENTS / 2 {
             return;
         }
@@ -135,7 +136,7 @@ impl Scope {
     /// Hands a message over and says whether it was stored. One that was not ends the connection: later
     /// messages must not overtake it, and the next connection brings it again.
     pub async fn deliver(&self, message: Inbound) -> bool {
-        let (chat, (stored, receipt)) = (message.chat.clone(), oneshot::channel());
+        let (name, (stored, receipt)) = ((message.chat.clone(), message.id.clone()), oneshot::channel());
         let handover = async { self.inbox.send(Delivery { message, stored }).await.is_ok() && receipt.await.is_ok() };
         let stored = tokio::select! {
             biased;
@@ -143,7 +144,7 @@ impl Scope {
             stored = handover => stored,
         };
         if !stored {
-            self.emit(LinkEvent::Unreadable { chat: Some(chat) });
+            self.emit(LinkEvent::Unreadable(Some(name)));
             self.fail("a message could not be stored");
         }
         stored

@@ -2,7 +2,13 @@
 
 use crate::{Closure, Inbound, LinkEvent, Media, Opening, Outbound, scope::Scope, waha, whatsapp};
 use ccr_config::Secret;
-use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, time::Instant};
+use std::{
+    io,
+    net::SocketAddr,
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 use tokio::sync::{mpsc, oneshot};
 
 /// A way to reach WhatsApp.
@@ -17,6 +23,7 @@ pub enum Transport {
 pub struct NativeOptions {
     pub(crate) store: whatsapp::Store,
     pub(crate) server: whatsapp::Server,
+    pub(crate) resend_for: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,15 +61,24 @@ impl ChannelError {
 }
 
 impl Transport {
-    /// Links to WhatsApp directly, and keeps the pairing in `pairing_dir`.
-    pub fn native(pairing_dir: PathBuf) -> Self {
-        Self::Native(NativeOptions { store: whatsapp::Store::new(pairing_dir), server: whatsapp::Server::default() })
+    /// Links to WhatsApp directly, and keeps the pairing in `pairing_dir`. A phone that cannot decrypt a message gets it
+    /// again, if it asks within `resend_for`.
+    pub fn native(pairing_dir: PathBuf, resend_for: Duration) -> Self {
+        Self::Native(NativeOptions {
+            store: whatsapp::Store::new(pairing_dir),
+            server: whatsapp::Server::default(),
+            resend_for,
+        })
     }
 
     /// The native transport against a test server, for tests that cannot set `CCR_TEST_WHATSAPP_URL`.
     #[cfg(feature = "loopback")]
-    pub fn loopback(pairing_dir: PathBuf, url: &str) -> Self {
-        Self::Native(NativeOptions { store: whatsapp::Store::new(pairing_dir), server: whatsapp::Server::at(url) })
+    pub fn loopback(pairing_dir: PathBuf, url: &str, resend_for: Duration) -> Self {
+        Self::Native(NativeOptions {
+            store: whatsapp::Store::new(pairing_dir),
+            server: whatsapp::Server::at(url),
+            resend_for,
+        })
     }
 
     pub fn waha(options: WahaOptions) -> Self {

@@ -69,7 +69,7 @@ impl Link {
             "message" | "message.any" | "message.reaction" => {
                 self.scope.hear();
                 let Ok(payload) = serde_json::from_value::<Payload>(envelope.payload) else {
-                    self.scope.emit(LinkEvent::Unreadable { chat: None });
+                    self.scope.emit(LinkEvent::Unreadable(None));
                     return Ok(());
                 };
                 let _turn = self.turn.lock().await;

@@ -30,7 +30,7 @@ impl Events {
         match stanza.tag() {
             "success" => presence::lend_name(client, scope),
             "iq" => presence::withdraw_name(client, scope),
-            "message" => self.reception.arrived(stanza),
+            "message" => self.reception.arrivals.arrived(client, stanza),
             _ => {}
         }
     }
@@ -61,7 +61,7 @@ impl EventHandler for Events {
                 scope.spawn(async move { drop(reception.hand_over(&client, &messages).await) });
             }
             Event::UndecryptableMessage(message) => {
-                scope.spawn(self.reception.clone().unreadable(client, message.clone()));
+                scope.spawn(self.reception.arrivals.clone().undecryptable(client, message.clone()));
             }
             Event::PairingQrCode(_) => scope.end(Closure::Unpaired),
             other => end_on(other, scope),

@@ -1,92 +1,37 @@
 //! Decides which messages are for ccr, and hands them over before WhatsApp hears that they arrived.
 
-use super::{Store, media, outbound};
-use crate::{
-    Body, Chat, GroupId, Inbound, LinkEvent, MessageId, Sender,
-    scope::{Scope, lock},
-};
+use super::{arrivals::Arrivals, media, outbound};
+use crate::{Body, Chat, GroupId, Inbound, MessageId, Sender, scope::Scope};
 use ccr_config::Phone;
-use std::{
-    collections::VecDeque,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::Duration,
-};
-use tokio::sync::Notify;
+use std::sync::Arc;
 use whatsapp_rust::{
-    Client, InboundDurabilityHook, OwnedNodeRef, RetryRequestOptions,
+    Client, InboundDurabilityHook,
     anyhow::{Result, ensure},
     async_trait,
-    prelude::{InboundMessage, Jid, MessageExt, MessageInfo, Server, SqliteStore, wa},
-    types::{events::UndecryptableMessage, message::MessageCategory},
+    prelude::{InboundMessage, Jid, MessageExt, MessageInfo, Server, wa},
+    types::message::MessageCategory,
     wacore_binary::JidExt,
 };
 
-/// Stanzas remembered per list. The server sends a backlog 200 at a time.
-const REMEMBERED: usize = 1024;
-/// Scrubbing holds the store, so it waits until the reply has gone.
-const SCRUB_DELAY: Duration = Duration::from_millis(500);
-/// Longer than the library gathers a backlog before it hands it over.
-const HANDOVER_TIME: Duration = Duration::from_secs(5);
-
 pub(super) struct Reception {
     scope: Arc<Scope>,
-    /// Ids that came with no valid time, for which the library would give the present one.
-    undated: Mutex<VecDeque<String>>,
-    /// Messages that the library has passed on.
-    passed_on: AtomicU64,
-    stirred: Notify,
+    pub arrivals: Arc<Arrivals>,
 }
 
 impl Reception {
     pub fn new(scope: Arc<Scope>) -> Self {
-        Self { scope, undated: Mutex::default(), passed_on: AtomicU64::new(0), stirred: Notify::new() }
-    }
-
-    pub fn arrived(&self, stanza: &OwnedNodeRef) {
-        self.stirred.notify_one();
-        let attribute = |name| stanza.get().get_attr(name).map(|value| value.as_str());
-        let time = attribute("t").and_then(|time| time.parse::<u32>().ok()).filter(|&time| time > 0);
-        if let (None, Some(id)) = (time, attribute("id")) {
-            let mut undated = lock(&self.undated);
-            undated.truncate(REMEMBERED - 1);
-            undated.push_front(id.into_owned());
-        }
-    }
-
-    /// After each burst of messages, removes their traces from the disk, and checks that none was left behind:
-    /// the library only logs a message that it could not buffer.
-    pub async fn sweep(self: Arc<Self>, client: Arc<Client>, store: Store, database: SqliteStore) {
-        let mut reported = 0;
-        loop {
-            tokio::time::sleep(SCRUB_DELAY).await;
-            if let Err(error) = store.scrub(&database).await {
-                tracing::warn!("could not empty the log of the WhatsApp store: {error:#}");
-            }
-            let decrypted = client.stats().messages_received;
-            let behind = || decrypted > self.passed_on.load(Ordering::Relaxed) + reported;
-            if behind() {
-                tokio::time::sleep(HANDOVER_TIME).await;
-                if behind() {
-                    reported = decrypted - self.passed_on.load(Ordering::Relaxed);
-                    self.scope.emit(LinkEvent::Unreadable { chat: None });
-                }
-            }
-            self.stirred.notified().await;
-        }
+        Self { arrivals: Arc::new(Arrivals::new(scope.clone())), scope }
     }
 
     pub async fn hand_over(&self, client: &Client, batch: &[InboundMessage]) -> Result<()> {
-        self.passed_on.fetch_add(batch.len() as u64, Ordering::Relaxed);
+        batch.iter().for_each(|message| self.arrivals.passed_on(&message.info));
         for InboundMessage { message, info, .. } in batch {
             let read = self.read(client, message, info).await;
             if let Some(message) = read.inspect_err(|error| self.scope.fail(format!("{error:#}")))? {
                 ensure!(self.scope.deliver(message).await, "the message was not stored");
             }
         }
-        self.stirred.notify_one();
+        self.arrivals.stir();
         Ok(())
     }
 
@@ -98,35 +43,13 @@ impl Reception {
             id: MessageId(info.id.clone()),
             chat,
             sender,
-            sent_at: (!lock(&self.undated).contains(&info.id)).then(|| info.timestamp.timestamp()),
+            sent_at: self.arrivals.is_dated(info).then(|| info.timestamp.timestamp()),
             backlog: info.is_offline,
             forwarded: message.is_forwarded(),
             quotes: context.and_then(|context| context.stanza_id.clone()).map(MessageId),
             locator: outbound::locate(info),
             body,
         }))
-    }
-
-    pub async fn unreadable(self: Arc<Self>, client: Arc<Client>, message: UndecryptableMessage) {
-        // WhatsApp keeps view-once messages and the like from linked devices on purpose.
-        if message.unavailable_type.is_unrecoverable_fanout() {
-            return;
-        }
-        let Ok(Some((chat, _))) = origin(&client, &message.info).await else { return };
-        let source = &message.info.source;
-        if source.is_self_fanout() && !message.is_unavailable {
-            // The library asks everyone but the account's own devices to send again, so a broken session with the
-            // phone would never mend.
-            let stanza = whatsapp_rust::NodeBuilder::new("message")
-                .attr("id", message.info.id.as_str())
-                .attr("from", &source.sender)
-                .attr("recipient", &source.chat)
-                .attr("t", message.info.timestamp.timestamp().to_string())
-                .build();
-            let options = RetryRequestOptions::new().with_force_include_keys(true);
-            let _ = client.request_message_retry(&stanza.as_node_ref(), options).await;
-        }
-        self.scope.emit(LinkEvent::Unreadable { chat: Some(chat) });
     }
 }
 
@@ -138,7 +61,7 @@ impl InboundDurabilityHook for Reception {
 }
 
 /// `None` for everything that cannot be a command, whatever it says.
-async fn origin(client: &Client, info: &MessageInfo) -> Result<Option<(Chat, Sender)>> {
+pub(super) async fn origin(client: &Client, info: &MessageInfo) -> Result<Option<(Chat, Sender)>> {
     let source = &info.source;
     let own = [client.pn(), client.lid()];
     let is_own = |jid: &Jid| own.iter().flatten().any(|own| (&own.user, own.server) == (&jid.user, jid.server));

@@ -1,5 +1,6 @@
 //! The native transport: ccr as a linked device, on whatsapp-rust.
 
+mod arrivals;
 mod events;
 mod inbound;
 mod media;
@@ -7,6 +8,7 @@ mod network;
 mod outbound;
 mod pairing;
 mod presence;
+mod ratchet;
 mod runtime;
 mod store;
 
@@ -25,8 +27,11 @@ use tokio::sync::oneshot;
 use whatsapp_rust::{
     CacheConfig, Client, ClientBuilder, MsgSecretPolicy,
     anyhow::Result,
-    store::{SqliteStore, commands::DeviceCommand, persistence_manager::PersistenceManager},
-    wacore::iq::{devices::RemoveCompanionDeviceSpec, keepalive::KeepaliveSpec},
+    store::{SqliteStore, commands::DeviceCommand, persistence_manager::PersistenceManager, traits::ProtocolStore},
+    wacore::{
+        iq::{devices::RemoveCompanionDeviceSpec, keepalive::KeepaliveSpec},
+        time::now_secs,
+    },
 };
 
 /// The library saves on every change, so its timer would only wake an idle daemon.
@@ -36,6 +41,7 @@ const SAVE_ANYWAY: Duration = Duration::from_hours(24);
 pub(crate) struct Link {
     scope: Arc<Scope>,
     server: Server,
+    resend_for: Duration,
     /// Set once logged in. The connection's tasks own the client, so that it ends with them.
     client: Mutex<Weak<Client>>,
     unacknowledged: Mutex<HashSet<MessageId>>,
@@ -43,8 +49,9 @@ pub(crate) struct Link {
 
 impl Link {
     pub fn open(scope: Arc<Scope>, options: NativeOptions, opening: Opening) -> Arc<Self> {
-        let NativeOptions { store, server } = options;
-        let link = Arc::new(Self { scope, server, client: Mutex::default(), unacknowledged: Mutex::default() });
+        let NativeOptions { store, server, resend_for } = options;
+        let link =
+            Arc::new(Self { scope, server, resend_for, client: Mutex::default(), unacknowledged: Mutex::default() });
         let living = link.clone();
         link.scope.run(async move {
             living.live(&store, opening).await.unwrap_or_else(|error| Closure::Failed(format!("{error:#}")))
@@ -67,12 +74,15 @@ impl Link {
 
     async fn resume(self: &Arc<Self>, store: &Store) -> Result<()> {
         let database = store.open().await?;
+        // The library does this only on a connection that has lasted some minutes. On a full disk it can wait.
+        let _ =
+            database.delete_expired_sent_messages(now_secs().saturating_sub_unsigned(self.resend_for.as_secs())).await;
         let reception = Arc::new(inbound::Reception::new(self.scope.clone()));
         let builder = self.builder(&database).await?.with_inbound_durability_hook_arc(reception.clone());
         let client = builder.build().await?.into_client();
         let _raw_nodes = client.acquire_raw_node_forwarding();
         let _events = client.subscribe_handler(Arc::new(events::Events::new(self.clone(), &client, reception.clone())));
-        self.scope.spawn(reception.sweep(client.clone(), store.clone(), database.clone()));
+        self.scope.spawn(reception.arrivals.clone().sweep(client.clone(), store.clone(), database.clone()));
         tokio::select! {
             () = self.run(&client) => self.scope.fail("the connection was lost"),
             _ = self.scope.ended() => {}
@@ -82,19 +92,24 @@ impl Link {
             client.persistence_manager().modify_device(|device| device.app_version_last_fetched_ms = 0).await;
         }
         client.disconnect().await;
+        reception.arrivals.report_missing(&client, client.stats().messages_received).await;
         store.scrub(&database).await
     }
 
-    async fn builder(&self, database: &SqliteStore) -> Result<ClientBuilder> {
+    async fn builder(self: &Arc<Self>, database: &SqliteStore) -> Result<ClientBuilder> {
         let device = PersistenceManager::new(Arc::new(database.clone())).await?;
         // See `presence`. A crash can leave its stand-in name behind.
         device.process_command(DeviceCommand::SetPushName(String::new())).await;
         Ok(Client::builder()
             .with_runtime(runtime::Scoped(self.scope.clone()))
             .with_persistence_manager(Arc::new(device))
-            .with_transport_factory(network::Dialler { server: self.server.clone(), scope: self.scope.clone() })
+            .with_transport_factory(network::Dialler(self.clone()))
             .with_http_client(network::Web { server: self.server.clone(), scope: self.scope.clone() })
-            .with_cache_config(CacheConfig { msg_secret_policy: MsgSecretPolicy::Disabled, ..CacheConfig::default() })
+            .with_cache_config(CacheConfig {
+                msg_secret_policy: MsgSecretPolicy::Disabled,
+                sent_message_ttl_secs: self.resend_for.as_secs(),
+                ..CacheConfig::default()
+            })
             .with_skip_history_sync(true)
             .with_background_saver_interval(SAVE_ANYWAY))
     }

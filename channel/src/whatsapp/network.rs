@@ -1,5 +1,6 @@
 //! Where WhatsApp is, and the socket and HTTP requests that reach it.
 
+use super::{Link, ratchet::Saving};
 use crate::{ChannelError, http, scope::Scope};
 use reqwest::{Url, header::ORIGIN};
 use std::{sync::Arc, time::Duration};
@@ -90,15 +91,16 @@ impl Server {
 }
 
 /// The library only logs why it could not connect, so the cause is reported from here.
-pub(super) struct Dialler {
-    pub server: Server,
-    pub scope: Arc<Scope>,
-}
+pub(super) struct Dialler(pub Arc<Link>);
 
 #[async_trait]
 impl TransportFactory for Dialler {
     async fn create_transport(&self) -> Result<(Arc<dyn Transport>, Receiver<TransportEvent>)> {
-        self.server.dial().await.inspect_err(|error| self.scope.fail(format!("could not reach WhatsApp: {error}")))
+        let link = self.0.clone();
+        let dialled = link.server.dial().await;
+        let (socket, events) =
+            dialled.inspect_err(|error| link.scope.fail(format!("could not reach WhatsApp: {error}")))?;
+        Ok((Arc::new(Saving { socket, link }), events))
     }
 }
 

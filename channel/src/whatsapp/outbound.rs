@@ -37,9 +37,6 @@ pub(super) fn locate(info: &MessageInfo) -> Locator {
 impl Link {
     pub async fn send(self: Arc<Self>, message: Outbound) -> Result<(), ChannelError> {
         let (client, id) = (self.client()?, message.id.clone());
-        // The library saves a new ratchet key up to 25 ms late. After a crash in between, the phone could read nothing
-        // more until it had asked for a new session. If saving fails, that risk is better than silence.
-        let _ = client.flush_pending_signal_state().await;
         lock(&self.unacknowledged).insert(id.clone());
         let Err(error) = write(&client, message).await else { return Ok(()) };
         lock(&self.unacknowledged).remove(&id);

@@ -20,7 +20,7 @@ use whatsapp_rust::{
 const HANDOVER: Duration = Duration::from_secs(10);
 
 /// Returns with the pairing saved, or with the connection ended.
-pub(super) async fn pair(link: &Link, store: &Store, phone: Option<Phone>) -> Result<()> {
+pub(super) async fn pair(link: &Arc<Link>, store: &Store, phone: Option<Phone>) -> Result<()> {
     let database = store::scratch().await?;
     let client = link.builder(&database).await?.build().await?.into_client();
     let name = DevicePropsOverride::default().with_os("ccr");

@@ -171,11 +171,11 @@ fn a_message_is_acknowledged_only_once_stored(rig: Rig<impl Phone>) {
 
 fn a_message_that_was_not_stored_comes_again_before_later_ones(rig: Rig<impl Phone>) {
     let mut line = rig.pair();
-    rig.phone.say("first");
+    let first = MessageId(rig.phone.say("first"));
     let delivery = line.delivery();
     rig.phone.say("second");
     drop(delivery);
-    assert_eq!(line.event(), LinkEvent::Unreadable { chat: Some(Chat::Own) });
+    assert_eq!(line.event(), LinkEvent::Unreadable(Some((Chat::Own, first))));
     assert!(matches!(line.closure(), Closure::Failed(_)));
     assert!(line.inbox.try_recv().is_err());
     let mut line = rig.resume();

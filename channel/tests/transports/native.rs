@@ -3,6 +3,7 @@
 use crate::rig::*;
 use ccr_channel::*;
 use ccr_testkit::whatsapp::{Fault, Phone, Post, Route, WhatsApp};
+use diesel::{Connection, SqliteConnection, connection::SimpleConnection};
 use std::{
     collections::BTreeSet,
     fs,
@@ -15,6 +16,12 @@ use std::{
 
 fn files(rig: &Rig<WhatsApp>) -> Vec<PathBuf> {
     fs::read_dir(rig.folder.path().join("whatsapp")).unwrap().map(|entry| entry.unwrap().path()).collect()
+}
+
+fn store_of(rig: &Rig<WhatsApp>) -> SqliteConnection {
+    let mut store = SqliteConnection::establish(rig.folder.path().join("whatsapp/store.db").to_str().unwrap()).unwrap();
+    store.batch_execute("PRAGMA busy_timeout = 30000").unwrap();
+    store
 }
 
 fn on_disk(rig: &Rig<WhatsApp>, text: &str) -> bool {
@@ -93,13 +100,39 @@ fn a_message_that_cannot_be_decrypted_is_reported_and_asked_for_again() {
     for (route, chat) in [(Route::Own, Chat::Own), (Route::From(FRIEND.into()), Chat::Direct(number(FRIEND)))] {
         rig.phone.inject(Fault::UndecryptableOnce);
         let id = rig.phone.post(Post::text("/ccr status").via(route));
-        assert_eq!(line.event(), LinkEvent::Unreadable { chat: Some(chat) });
+        assert_eq!(line.event(), LinkEvent::Unreadable(Some((chat, MessageId(id.clone())))));
         assert_eq!(line.store().id.0, id);
     }
     rig.phone.inject(Fault::Undecryptable);
     rig.phone.post(Post::text("private").via(Route::To(FRIEND.into())));
     rig.phone.wait_for_acks();
     line.send(&text("3EB0A1", "no event came before this one's"));
+}
+
+#[test]
+fn a_crash_just_after_a_reply_leaves_the_session_in_step_though_a_message_crossed_it() {
+    let rig = native();
+    let (mut line, pairing) = (rig.pair(), rig.folder.path().join("whatsapp"));
+    let snapshot = rig.folder.path().join("snapshot.db");
+    for round in 0..20 {
+        line.send(&text(&format!("3EB0A{round}"), "so that the next message brings a new key"));
+        let reply = text(&format!("3EB0B{round}"), "crossing");
+        let stored = std::thread::scope(|threads| {
+            threads.spawn(|| wait(line.connection.send(&reply)).unwrap());
+            rig.phone.say("crossing");
+            rig.phone.expect_text("crossing");
+            store_of(&rig).batch_execute(&format!("VACUUM INTO '{}'", snapshot.display()))
+        });
+        stored.unwrap();
+        line.close();
+        wait(rig.transport.forget()).unwrap();
+        fs::rename(&snapshot, pairing.join("store.db")).unwrap();
+        line = rig.resume();
+        line.store();
+        line.comes_up();
+    }
+    let seen = rig.phone.seen();
+    assert_eq!((seen.retries_by_phone, seen.retries_by_ccr), (0, 0));
 }
 
 struct Log(Mutex<String>);
@@ -142,18 +175,25 @@ fn private_text_stays_neither_in_the_store_nor_in_the_log() {
     }
 }
 
+/// Makes writes to a table of the pairing fail, as on a full disk, until the result is called.
+fn refuse_writes(rig: &Rig<WhatsApp>, table: &str) -> impl FnOnce() + use<> {
+    let mut store = store_of(rig);
+    let refuse = format!("CREATE TRIGGER refuse BEFORE INSERT ON {table} BEGIN SELECT RAISE(FAIL, 'full'); END");
+    store.batch_execute(&refuse).unwrap();
+    move || store.batch_execute("DROP TRIGGER refuse").unwrap()
+}
+
 #[test]
-fn a_message_that_the_library_cannot_buffer_is_reported_and_not_acknowledged() {
-    use diesel::{Connection, SqliteConnection, connection::SimpleConnection};
+fn a_message_that_the_library_cannot_buffer_is_reported_and_asked_for_again() {
     let rig = native();
     let mut line = rig.pair();
-    let mut store = SqliteConnection::establish(rig.folder.path().join("whatsapp/store.db").to_str().unwrap()).unwrap();
-    let refuse =
-        "CREATE TRIGGER refuse BEFORE INSERT ON pending_inbound_messages BEGIN SELECT RAISE(FAIL, 'full'); END";
-    store.batch_execute(&format!("PRAGMA busy_timeout = 30000; {refuse}")).unwrap();
-    let id = rig.phone.say("/ccr status");
-    assert_eq!(line.event(), LinkEvent::Unreadable { chat: None });
-    assert!(rig.phone.seen().unacknowledged.contains(&id));
+    let mend = refuse_writes(&rig, "pending_inbound_messages");
+    rig.phone.post(Post::text("private").via(Route::To(FRIEND.into())));
+    let id = MessageId(rig.phone.say("/ccr status"));
+    assert_eq!(line.event(), LinkEvent::Unreadable(Some((Chat::Own, id.clone()))));
+    assert!(rig.phone.seen().unacknowledged.contains(&id.0));
+    mend();
+    assert_eq!(line.store().id, id);
 }
 
 #[test]
@@ -168,7 +208,8 @@ fn a_damaged_pairing_is_named() {
 fn a_test_build_refuses_a_server_that_is_not_on_loopback() {
     for url in ["", "ws://whatsapp.invalid:80"] {
         let folder = tempfile::tempdir().unwrap();
-        let closure = Line::open(&Transport::loopback(folder.path().into(), url), Opening::PairByQr).closure();
+        let closure =
+            Line::open(&Transport::loopback(folder.path().into(), url, RESEND_FOR), Opening::PairByQr).closure();
         assert!(matches!(closure, Closure::Failed(why) if why.contains("loopback")));
     }
 }
@@ -177,7 +218,7 @@ const FOLDER_VARIABLE: &str = "CCR_TEST_PAIRING";
 
 /// Prints each delivery, and stores and answers it when its input allows. The test below runs it as a process.
 fn act_as_client(folder: PathBuf) {
-    let mut line = Line::open(&Transport::native(folder), Opening::Resume { since: None });
+    let mut line = Line::open(&Transport::native(folder, RESEND_FOR), Opening::Resume { since: None });
     loop {
         let Delivery { message, stored } = line.delivery();
         let Body::Text(said) = message.body else { panic!("expected text") };

@@ -10,6 +10,7 @@ use std::{sync::LazyLock, time::Duration};
 use tempfile::TempDir;
 use tokio::{runtime::Runtime, sync::mpsc};
 
+pub const RESEND_FOR: Duration = Duration::from_hours(1);
 pub const FRIEND: &str = "15550002222";
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
@@ -41,7 +42,12 @@ pub struct Rig<P> {
 
 pub fn native() -> Rig<WhatsApp> {
     let (phone, folder) = (WhatsApp::start(), TempDir::new().unwrap());
-    Rig { transport: Transport::loopback(folder.path().join("whatsapp"), &phone.url()), phone, folder, takes_ids: true }
+    Rig {
+        transport: Transport::loopback(folder.path().join("whatsapp"), &phone.url(), RESEND_FOR),
+        phone,
+        folder,
+        takes_ids: true,
+    }
 }
 
 fn waha(engine: Engine) -> Rig<Waha> {

@@ -27,7 +27,7 @@ fn only_a_signed_webhook_for_this_session_is_believed() {
         assert_eq!(status.join().unwrap(), 200);
     });
     rig.phone.call_webhook(r#"{"event":"message.any","session":"default","payload":{}}"#, Some(HMAC_KEY));
-    assert_eq!(line.event(), LinkEvent::Unreadable { chat: None });
+    assert_eq!(line.event(), LinkEvent::Unreadable(None));
 }
 
 #[test]

@@ -24,6 +24,8 @@ use tokio::{
 };
 
 const QUEUE: usize = 64;
+/// A phone that is off asks for an unreadable reply only when it is back. WhatsApp holds messages for this long.
+const RESEND_FOR: Duration = Duration::from_hours(30 * 24);
 const EVICTION_GRACE: Duration = Duration::from_secs(3);
 const UNLINK_PATIENCE: Duration = Duration::from_secs(10);
 const SHUT_PATIENCE: Duration = Duration::from_secs(4);
@@ -50,7 +52,9 @@ impl Link {
     pub fn transport(&self, settings: &Settings) -> Option<Transport> {
         match settings.whatsapp.transport {
             TransportKind::Off => None,
-            TransportKind::Native => Some(Transport::native(self.daemon.paths.pairing())),
+            TransportKind::Native => {
+                Some(Transport::native(self.daemon.paths.pairing(), RESEND_FOR.min(settings.audit.retention)))
+            }
             TransportKind::Waha => {
                 let WahaSettings { url, session, api_key, listen, hmac_key } = settings.whatsapp.waha.clone()?;
                 Some(Transport::waha(WahaOptions { url, session, api_key, listen, hmac_key }))

@@ -1,4 +1,4 @@
-//! Messages both ways. One for ccr is kept, and sent on each connection, until ccr acknowledges it.
+//! Messages both ways. A message or a retry receipt for ccr is kept, and sent on each connection, until ccr acknowledges it.
 
 use super::{
     Fault, OWNER, Place, Post, Received, Record, Shown,
@@ -26,7 +26,7 @@ pub struct Mailbox {
     early: Vec<Post>,
     queue: Vec<Node>,
     history: HashMap<String, Node>,
-    /// Garbled posts that their author sends again on request.
+    /// Posts that their author sends again on request.
     mendable: HashMap<String, Post>,
 }
 
@@ -62,12 +62,12 @@ impl Server {
             self.start_session(&post);
         }
         let mut stanza = self.compose(&post);
-        let mendable = self.take_fault(Fault::UndecryptableOnce);
-        if mendable || self.take_fault(Fault::Undecryptable) {
+        let for_good = self.take_fault(Fault::Undecryptable);
+        if for_good || self.take_fault(Fault::UndecryptableOnce) {
             garble(&mut stanza);
         }
         self.mailbox.history.insert(post.id.clone(), stanza.clone());
-        self.mailbox.mendable.extend(mendable.then(|| (post.id.clone(), post)));
+        self.mailbox.mendable.extend((!for_good).then(|| (post.id.clone(), post)));
         self.enqueue(stanza);
     }
 
@@ -111,7 +111,8 @@ impl Server {
 
     pub fn acknowledged(&mut self, receipt: &Node) {
         let id = attribute(receipt, "id");
-        if attribute(receipt, "type") == "retry" {
+        if attribute(receipt, "type") == "retry" && receipt.tag == "receipt" {
+            self.record.note(|seen| seen.retries_by_ccr += 1);
             if let Some(post) = self.mailbox.mendable.remove(&id) {
                 self.start_session(&post);
                 self.post(post);
@@ -158,10 +159,7 @@ impl Server {
             match self.person(&number).decrypt(&attribute(stanza, "to"), enc) {
                 Ok(message) if number == reader => read = Some(message),
                 Ok(_) => {}
-                Err(error) => {
-                    eprintln!("the phone of {number} could not decrypt a message from ccr: {error}");
-                    self.ask_again(&number, stanza);
-                }
+                Err(_) => self.ask_again(&number, stanza),
             }
         }
         read
@@ -178,7 +176,8 @@ impl Server {
             _ => receipt.attr("from", from),
         };
         let retry = self.person(number).retry(&id);
-        self.write(receipt.children(retry).build());
+        self.record.note(|seen| seen.retries_by_phone += 1);
+        self.enqueue(receipt.children(retry).build());
     }
 
     fn show(&self, message: &wa::Message) -> Option<Shown> {

@@ -75,6 +75,9 @@ pub struct Seen {
     pub online: bool,
     pub paired: bool,
     pub probes: usize,
+    /// Messages that one end could not decrypt, and asked for again. Native only.
+    pub retries_by_phone: usize,
+    pub retries_by_ccr: usize,
     /// Each presence that ccr declared, such as `unavailable`.
     pub presence: Vec<String>,
     taken: BTreeSet<usize>,
@@ -127,6 +130,10 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Record {
+    pub fn look<T>(&self, read: impl FnOnce(&Seen) -> T) -> T {
+        read(&lock(&self.seen))
+    }
+
     pub(crate) fn note(&self, change: impl FnOnce(&mut Seen)) {
         change(&mut lock(&self.seen));
         self.changed.notify_all();
@@ -171,7 +178,7 @@ pub trait Phone: Send + Sync {
     }
 
     fn seen(&self) -> Seen {
-        lock(&self.record().seen).clone()
+        self.record().look(Seen::clone)
     }
 
     #[track_caller]

@@ -31,13 +31,12 @@ pub enum Admission {
 }
 
 impl Inbox {
+    pub fn has_seen(&self, sender: &Sender, id: &MessageId) -> bool {
+        self.receipts.contains_key(&receipt(sender, id))
+    }
+
     pub fn admit(&mut self, now: Time, sender: &Sender, id: &MessageId, sent_at: Option<i64>) -> Admission {
-        let from = match sender {
-            Sender::Own => "",
-            Sender::Number(phone) => phone.digits(),
-        };
-        let hash = Sha256::new().chain_update(from).chain_update("/").chain_update(&id.0).finalize();
-        let key = u64::from_le_bytes(std::array::from_fn(|index| hash[index]));
+        let key = receipt(sender, id);
         if self.receipts.contains_key(&key) {
             return Admission::Duplicate;
         }
@@ -61,4 +60,13 @@ impl Inbox {
         }
         Admission::Stale { why, explain }
     }
+}
+
+fn receipt(sender: &Sender, id: &MessageId) -> u64 {
+    let from = match sender {
+        Sender::Own => "",
+        Sender::Number(phone) => phone.digits(),
+    };
+    let hash = Sha256::new().chain_update(from).chain_update("/").chain_update(&id.0).finalize();
+    u64::from_le_bytes(std::array::from_fn(|index| hash[index]))
 }

@@ -4,4 +4,5 @@ pub mod inbox;
 pub mod ladder;
 pub mod link;
 pub mod outbox;
+pub mod unread;
 pub mod vitals;

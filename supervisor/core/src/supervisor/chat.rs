@@ -20,7 +20,7 @@ type Reading = Option<Result<Request, Refusal>>;
 
 impl Supervisor {
     pub(super) fn received(&mut self, message: Inbound) {
-        self.message_arrived(&message.chat);
+        self.state.unread.arrived(&message.id);
         let Some(caller) = self.sender_of(&message).filter(|_| !message.forwarded) else { return };
         let topic = self.quoted_topic(&message);
         let Some(reading) = self.interpret(&caller, &message, topic.as_ref()) else { return };

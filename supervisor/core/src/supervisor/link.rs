@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     AuditKind, Chat, Generation, LinkState, Pairing, Refusal, Reply, Request, Time, Update,
+    access::Place,
     machines::{
         link::{Event, Step},
         outbox::Losses,
@@ -14,7 +15,7 @@ use crate::{
     notice::Notice,
     wording::{chat_name, word},
 };
-use ccr_channel::{Closure, Content, LinkEvent, MessageId, Opening};
+use ccr_channel::{Closure, Content, LinkEvent, MessageId, Opening, Sender};
 use ccr_config::{Phone, TransportKind};
 use std::{collections::BTreeSet, time::Duration};
 
@@ -32,8 +33,6 @@ pub(super) struct Connection {
     /// The chats that have been told of the gap before it.
     pub gap_noted: BTreeSet<Chat>,
     caught_up: bool,
-    /// A message could not be read, and nothing has come from that chat since.
-    unread: Option<(Option<Chat>, Time)>,
 }
 
 impl Supervisor {
@@ -65,7 +64,6 @@ impl Supervisor {
                     self.effect(Effect::Link(LinkCommand::Open { generation, opening }));
                 }
                 Step::Close => {
-                    self.connection.unread = None;
                     self.state.outbox.disconnect();
                     self.effect(Effect::Link(LinkCommand::Close));
                 }
@@ -98,10 +96,11 @@ impl Supervisor {
     }
 
     pub(super) fn linked(&mut self, generation: Generation, report: LinkReport) {
-        // An ack is good whichever connection it came by.
+        // An ack or a loss counts whichever connection it came by.
         match report {
             LinkReport::Happened(LinkEvent::Accepted { id, wire_id }) => self.accepted(&id, wire_id),
             LinkReport::Happened(LinkEvent::Rejected { id, reason }) => self.rejected(&id, reason),
+            LinkReport::Happened(LinkEvent::Unreadable(message)) => self.unreadable(message),
             _ if generation != self.connection.generation => {}
             LinkReport::Hunted { evicted } => self.steer_link(Event::Hunted { evicted }),
             LinkReport::Heard(at) => {
@@ -127,19 +126,29 @@ impl Supervisor {
             LinkReport::Happened(LinkEvent::QrShown(_) | LinkEvent::CodeShown(_) | LinkEvent::Paired) => {}
             LinkReport::Happened(LinkEvent::Connected { number }) => self.steer_link(Event::Connected(number)),
             LinkReport::Happened(LinkEvent::BacklogEnded) => self.connection.caught_up = true,
-            LinkReport::Happened(LinkEvent::Unreadable { chat }) => {
-                if chat.as_ref().is_none_or(|chat| self.knows(chat) && !matches!(chat, Chat::Group(_))) {
-                    let due = self.now + self.settings.whatsapp.probe_timeout * RESEND_TRIPS;
-                    self.connection.unread.get_or_insert((chat, due));
-                }
-            }
             LinkReport::Happened(LinkEvent::Closed(closure)) => self.steer_link(Event::Closed(closure)),
         }
     }
 
-    pub(super) fn message_arrived(&mut self, chat: &Chat) {
-        self.told_of_unreadable = false;
-        self.connection.unread.take_if(|(unread, _)| unread.as_ref().is_none_or(|unread| unread == chat));
+    fn unreadable(&mut self, message: Option<(Chat, MessageId)>) {
+        let may_be_new_command = |(chat, id): &(Chat, MessageId)| match chat {
+            Chat::Own => !self.state.inbox.has_seen(&Sender::Own, id),
+            Chat::Direct(phone) => self.knows(chat) && !self.state.inbox.has_seen(&Sender::Number(phone.clone()), id),
+            Chat::Group(_) => false,
+        };
+        if message.as_ref().is_none_or(may_be_new_command) {
+            self.state.unread.note(self.now, message);
+        }
+    }
+
+    fn resend_time(&self) -> Duration {
+        self.settings.whatsapp.probe_timeout * RESEND_TRIPS
+    }
+
+    /// Only time on a live link counts, as nothing can come again without one.
+    fn unread_deadline(&self) -> Option<Time> {
+        let since = self.state.unread.awaited_since().filter(|_| self.state.link.is_up())?;
+        Some(since.max(self.state.link.since) + self.resend_time())
     }
 
     fn accepted(&mut self, id: &MessageId, wire_id: MessageId) {
@@ -162,13 +171,10 @@ impl Supervisor {
 
     pub(super) fn tick_link(&mut self) {
         let now = self.now;
-        if let Some((chat, _)) = self.connection.unread.take_if(|(_, due)| *due <= now) {
+        if self.unread_deadline().is_some_and(|due| due <= now) {
             self.steer_link(Event::Closed(Closure::Failed("a message arrived and could not be read".to_owned())));
-            // The server may bring the same message again on each connection.
-            match chat {
-                _ if std::mem::replace(&mut self.told_of_unreadable, true) => {}
-                Some(chat) => self.post_notice(&chat, &Notice::Unreadable),
-                None => self.tell_owner(&Notice::Unreadable),
+            for chat in self.state.unread.give_up(now - self.resend_time()) {
+                self.tell(chat.map(Place::Chat).as_ref(), &Notice::Unreadable);
             }
         }
         if self.state.outbox.is_overdue(now) {
@@ -180,8 +186,7 @@ impl Supervisor {
     pub(super) fn link_deadline(&self) -> Option<Time> {
         let whatsapp = &self.settings.whatsapp;
         let outbox = self.state.link.is_up().then(|| self.state.outbox.deadline(whatsapp)).flatten();
-        let unread = self.connection.unread.as_ref().map(|(_, due)| *due);
-        [self.state.link.deadline(whatsapp), outbox, unread].into_iter().flatten().min()
+        [self.state.link.deadline(whatsapp), outbox, self.unread_deadline()].into_iter().flatten().min()
     }
 
     pub(super) fn send_mail(&mut self) {

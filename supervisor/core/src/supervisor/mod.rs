@@ -75,8 +75,6 @@ pub struct Supervisor {
     /// Who is waiting on each open approval. One with no holder has outlived its agent.
     holders: BTreeMap<ApprovalId, approvals::Holder>,
     connection: link::Connection,
-    /// No message has been read since the owner heard of one that could not be.
-    told_of_unreadable: bool,
     jobs: BTreeMap<JobId, jobs::Purpose>,
     last_job: JobId,
     last_generation: Generation,
@@ -109,7 +107,6 @@ impl Supervisor {
             waiting: Vec::new(),
             holders: BTreeMap::new(),
             connection: link::Connection::default(),
-            told_of_unreadable: false,
             jobs: BTreeMap::new(),
             last_job: JobId::default(),
             last_generation: Generation::default(),

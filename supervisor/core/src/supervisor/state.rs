@@ -5,7 +5,7 @@ use crate::{
     TaskId, TaskView, Time, UserName,
     access::Place,
     agent::{Attachment, ConversationId},
-    machines::{inbox::Inbox, ladder::Ladder, link::Link, outbox::Outbox},
+    machines::{inbox::Inbox, ladder::Ladder, link::Link, outbox::Outbox, unread::Unread},
     table::{Record, Shelf, Slot, Table, Write},
 };
 use ccr_channel::{Locator, Media, MessageId};
@@ -30,6 +30,7 @@ pub struct State {
     pub(super) sent: Table<MessageId, Sent>,
     pub(super) owed: Table<JobId, Owed>,
     pub(super) inbox: Inbox,
+    pub(super) unread: Unread,
     pub(super) outbox: Outbox,
     pub(super) link: Link,
 }
@@ -43,7 +44,7 @@ pub struct LoadError {
 }
 
 impl State {
-    fn shelves(&mut self) -> [(&'static str, &mut dyn Shelf); 16] {
+    fn shelves(&mut self) -> [(&'static str, &mut dyn Shelf); 17] {
         [
             ("sessions", &mut self.sessions),
             ("tasks", &mut self.tasks),
@@ -58,6 +59,7 @@ impl State {
             ("owed", &mut self.owed),
             ("receipts", &mut self.inbox.receipts),
             ("floor", &mut self.inbox.floor),
+            ("unread", &mut self.unread.messages),
             ("outbox", &mut self.outbox.letters),
             ("losses", &mut self.outbox.losses),
             ("link", &mut self.link.memory),

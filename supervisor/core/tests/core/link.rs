@@ -1,9 +1,9 @@
 //! The link: dead or quiet, backoff, rivals and pairing.
 
 use crate::world::*;
-use ccr_channel::{Closure, LinkEvent, Opening};
+use ccr_channel::{Closure, Inbound, LinkEvent, Opening};
 use ccr_core::{
-    Chat, LinkState, Pairing, Reply, Request, Update,
+    LinkState, Pairing, Reply, Request, Update,
     supervisor::{Input, LinkCommand, LinkReport, Origin},
 };
 use std::time::Duration;
@@ -209,20 +209,51 @@ fn a_live_socket_that_acknowledges_nothing_is_replaced() {
     assert_eq!((world.openings().len(), world.status().link.outbox), (2, 0));
 }
 
+fn unreadable(message: &Inbound) -> LinkEvent {
+    LinkEvent::Unreadable(Some((message.chat.clone(), message.id.clone())))
+}
+
 #[test]
-fn a_message_that_cannot_be_read_replaces_the_link_and_is_reported_once() {
+fn an_unreadable_message_is_no_news_if_it_comes_again_has_run_already_or_is_from_a_stranger() {
     let mut world = World::new();
-    world.link(LinkEvent::Unreadable { chat: Some(direct(STRANGER)) });
-    world.link(LinkEvent::Unreadable { chat: Some(Chat::Own) });
-    world.text("it came after all");
+    let (note, command) = (world.message("a note"), world.message("/ccr help"));
+    let strange = Inbound { chat: direct(STRANGER), ..world.message("hello") };
+    world.deliver(command.clone());
+    world.only_text();
+    [&note, &command, &strange].into_iter().for_each(|message| world.link(unreadable(message)));
+    world.deliver(note);
     world.wait(mins(1));
-    assert_eq!(world.openings().len(), 1);
+    assert_eq!((world.openings().len(), world.texts().len()), (1, 0));
+}
+
+#[test]
+fn an_unreadable_message_is_reported_once_despite_later_ones_and_a_restart() {
+    let mut world = World::new();
+    let lost = world.message("/ccr stop");
+    world.link(unreadable(&lost));
+    world.text("a later note");
+    world.reboot();
+    let openings = world.openings().len();
     for _ in 0..3 {
-        world.link(LinkEvent::Unreadable { chat: Some(Chat::Own) });
         world.wait(secs(40));
+        world.link(unreadable(&lost));
     }
-    assert_eq!(world.openings().len(), 4);
-    assert_has(&world.only_text(), "could not read");
+    assert_eq!(world.openings().len(), openings + 1);
+    assert_eq!(world.texts().iter().filter(|text| text.contains("could not read")).count(), 1);
+}
+
+#[test]
+fn nameless_unreadable_messages_replace_the_link_each_time_and_are_reported_once_in_a_row() {
+    let mut world = World::new();
+    for openings in [3, 5] {
+        for _ in 0..2 {
+            world.link(LinkEvent::Unreadable(None));
+            world.wait(secs(40));
+        }
+        assert_eq!(world.openings().len(), openings);
+        assert_has(&world.only_text(), "could not read");
+        world.text("a note");
+    }
 }
 
 #[test]

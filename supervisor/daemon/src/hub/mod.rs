@@ -58,7 +58,7 @@ pub struct Hub {
     /// Effects that wait for the writes before them to be committed.
     held: Vec<Effect>,
     /// What the supervisor was last told of the database and of the logs.
-    disk: [Option<String>; 2],
+    troubles: BTreeMap<Trouble, String>,
     round_at: Instant,
     prune_at: Instant,
     parting: Option<Parting>,
@@ -92,7 +92,7 @@ impl Hub {
             daemon,
             urgent: VecDeque::new(),
             held: Vec::new(),
-            disk: [None, None],
+            troubles: BTreeMap::new(),
             round_at: Instant::now() + BUSY_ROUND,
             prune_at: Instant::now(),
             parting: None,
@@ -140,7 +140,7 @@ impl Hub {
             Mail::Delivery(delivery) => {
                 // On a disk known to be full, whatever needs saving is refused. Holding the message back would
                 // only keep a later `stop` from getting through.
-                let refusing = self.disk[0].is_some();
+                let refusing = self.troubles.contains_key(&Trouble::Database);
                 self.feed(Input::Received(delivery.message)).await;
                 if self.saver.is_current() || refusing {
                     let _ = delivery.stored.send(());
@@ -172,9 +172,10 @@ impl Hub {
             self.saver.mend();
             self.settle(Batch::default()).await;
         } else if self.prune_at <= now {
-            match self.saver.prune(clock::now() - self.daemon.settings().audit.retention) {
+            let retention = self.daemon.settings().audit.retention;
+            match self.saver.prune(clock::now() - retention) {
                 true => self.hurry_chores(),
-                false => self.prune_at = now + PRUNE_EVERY,
+                false => self.prune_at = now + PRUNE_EVERY.min(retention / 10),
             }
         }
         self.check_logs();
@@ -191,12 +192,14 @@ impl Hub {
     }
 
     fn report(&mut self, trouble: Trouble, why: Option<String>) {
-        if why.is_some() {
-            self.hurry_chores();
-        }
-        let told = &mut self.disk[usize::from(trouble == Trouble::Logs)];
-        if *told != why {
-            told.clone_from(&why);
+        let told = match &why {
+            Some(why) => {
+                self.hurry_chores();
+                self.troubles.insert(trouble, why.clone())
+            }
+            None => self.troubles.remove(&trouble),
+        };
+        if told != why {
             self.urgent.push_front(Input::Troubled { trouble, why });
         }
     }
