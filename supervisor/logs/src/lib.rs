@@ -6,6 +6,7 @@
 mod follow;
 mod line;
 mod parts;
+mod sink;
 mod tail;
 mod text;
 mod writer;
@@ -13,9 +14,10 @@ mod writer;
 pub use follow::{Follow, follow};
 pub use line::Line;
 pub use parts::{names, remove};
+pub use sink::Limits;
 pub use tail::{Tail, Window, tail};
 pub use text::harmless;
-pub use writer::{Limits, Writer};
+pub use writer::Writer;
 
 /// The name of the supervisor's own log.
 pub const SUPERVISOR: &str = "ccrd";

@@ -39,9 +39,11 @@ impl Parts {
     pub fn rotate(&self, keep: usize) -> io::Result<()> {
         let older = self.older()?;
         let number = older.last().map_or(1, |(number, _)| number.saturating_add(1));
-        // Removal comes first, because a new name needs room on the disk.
         for (_, path) in &older[..(older.len() + 1).saturating_sub(keep.max(1))] {
+            // Freeing a file takes about as long as writing it, and falls to whoever closes it last.
+            let last_user = File::open(path);
             if_present(fs::remove_file(path))?;
+            let _ = std::thread::Builder::new().spawn(|| drop(last_user));
         }
         if_present(fs::rename(self.current()?, self.dir.join(format!("{}.log.{number}", self.name)))).map(drop)
     }

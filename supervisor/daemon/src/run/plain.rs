@@ -8,9 +8,8 @@ use ccr_core::{
     agent::{AgentCommand, AgentEvent, Ending},
 };
 use ccr_sandbox::Launch;
-use std::{process::Stdio, time::Duration};
+use std::{io::ErrorKind, process::Stdio, time::Duration};
 use tokio::{
-    io::AsyncReadExt,
     net::unix::pipe,
     sync::{mpsc, watch},
     time::{Instant, sleep_until},
@@ -23,6 +22,8 @@ const FIRST_OUTPUT: Duration = Duration::from_secs(5);
 const LONGEST_TURN: Duration = Duration::from_secs(30);
 const LONGEST_ANSWER: usize = 64 * 1024;
 const CHUNK: usize = 64 * 1024;
+/// A flood lets other work in after this many.
+const CHUNKS_AT_ONCE: usize = 32;
 
 pub struct Dialogue {
     feed: Feed,
@@ -58,11 +59,9 @@ impl Dialogue {
         loop {
             let ends_at = self.turn.as_ref().map(|turn| turn.ends_at);
             let ended = tokio::select! {
-                read = self.output.read_buf(&mut chunk), if open => {
-                    open = read.is_ok_and(|bytes| bytes > 0);
-                    reporter.log(|log| log.write(&chunk)).await;
-                    self.turn.iter_mut().for_each(|turn| turn.hear(&chunk));
-                    chunk.clear();
+                _ = self.output.readable(), if open => {
+                    reporter.log(|log| log.pour(|take| open = self.read(&mut chunk, take))).await;
+                    tokio::task::yield_now().await;
                     None
                 }
                 Some(order) = orders.recv() => self.obey(order),
@@ -74,6 +73,19 @@ impl Dialogue {
                 reporter.happened(AgentEvent::TurnEnded { tasks: vec![task], ending, cost_usd: None }).await;
             }
         }
+    }
+
+    /// Gives `take` the output that is there already, and says whether more can come.
+    fn read(&mut self, chunk: &mut Vec<u8>, take: &mut dyn FnMut(&[u8])) -> bool {
+        for _ in 0..CHUNKS_AT_ONCE {
+            chunk.clear();
+            match self.output.try_read_buf(chunk) {
+                Ok(1..) => take(chunk),
+                nothing => return nothing.is_err_and(|error| error.kind() == ErrorKind::WouldBlock),
+            }
+            self.turn.iter_mut().for_each(|turn| turn.hear(chunk));
+        }
+        true
     }
 
     fn obey(&mut self, order: AgentCommand) -> Option<(TaskId, Ending)> {

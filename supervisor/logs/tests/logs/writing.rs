@@ -4,7 +4,7 @@ use crate::{Log, NAME, last, numbers, output_of};
 use ccr_logs::{Window, Writer};
 use jiff::{SignedDuration, Timestamp};
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 
 #[test]
 fn a_line_is_stamped_and_private_as_soon_as_it_is_written() {
@@ -26,6 +26,33 @@ fn a_flood_cut_anywhere_comes_back_whole_across_rotations() {
     output_of(&lines).chunks(4093).for_each(|chunk| writer.write(chunk));
     assert!(log.sizes().len() > 20);
     assert!(log.all() == lines);
+}
+
+#[test]
+fn a_flood_poured_in_blocks_comes_back_whole_and_takes_no_more_room_than_its_limit() {
+    let (log, lines) = (Log::new(), numbers(0..300_000));
+    let mut writer = log.rotating(2_000_000, 100);
+    for flood in output_of(&lines).chunks(700_001) {
+        writer.pour(|take| flood.chunks(4093).for_each(take));
+    }
+    assert!(log.sizes().len() > 3 && log.all() == lines);
+    for file in fs::read_dir(log.dir()).unwrap() {
+        assert!(file.unwrap().metadata().unwrap().blocks() * 512 < 2_200_000);
+    }
+}
+
+#[test]
+fn a_flood_that_a_full_disk_drops_is_counted_to_the_byte() {
+    let log = Log::new();
+    fs::create_dir(log.dir()).unwrap();
+    symlink("/dev/full", log.file()).unwrap();
+    let mut writer = log.writer();
+    writer.write("lost\n".repeat(100_000).as_bytes());
+    fs::remove_file(log.file()).unwrap();
+    writer.write("kept\n".repeat(100_000).as_bytes());
+    let lines = log.all();
+    assert!(lines[0].starts_with("[ccr] 3000000 bytes of this log were lost since "), "{}", lines[0]);
+    assert!(lines[1..] == ["kept"; 100_000]);
 }
 
 #[test]
