@@ -1,5 +1,6 @@
-//! Links `ccr-guard` and `ccrctl` statically where the C library allows it. Loading shared libraries takes longer than
-//! their work. ccrd looks up host names, which needs the shared C library.
+//! Makes the programs quick to load, where this machine's linker and C library allow it. `ccr-guard` and `ccrctl` are
+//! linked statically, as loading shared libraries takes longer than their work. ccrd looks up host names, which needs the
+//! shared C library, so it only has its megabyte of relocations packed.
 
 use std::{env, fs, path::Path, process::Command};
 
@@ -16,31 +17,31 @@ const LIBRARIES: [(&str, &str); 7] = [
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    for arg in static_link_args().unwrap_or_default() {
-        println!("cargo::rustc-link-arg-bin=ccr-guard={arg}");
-        println!("cargo::rustc-link-arg-bin=ccrctl={arg}");
-    }
-}
-
-/// `None` unless a program linked with these arguments builds and runs here.
-fn static_link_args() -> Option<[String; 3]> {
-    let is_native = env::var("TARGET").ok()? == env::var("HOST").ok()?;
-    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    let variable = |name| env::var(name).unwrap_or_default();
+    let (target, flags, out) = (variable("TARGET"), variable("CARGO_ENCODED_RUSTFLAGS"), variable("OUT_DIR"));
     // Other flags may ask for a sanitizer, another linker or a way of linking of their own.
-    if !is_native || !env::var("TARGET").ok()?.ends_with("linux-gnu") || flags.contains("-C") || flags.contains("-Z") {
-        return None;
+    if target != variable("HOST") || !target.ends_with("linux-gnu") || flags.contains("-C") || flags.contains("-Z") {
+        return;
     }
-    let out = env::var("OUT_DIR").ok()?;
     let folder = Path::new(&out);
     for (name, archives) in LIBRARIES {
         let archives = archives.replace("lib", "-l:lib");
-        fs::write(folder.join(format!("lib{name}.so")), format!("GROUP({archives})\n")).ok()?;
+        fs::write(folder.join(format!("lib{name}.so")), format!("GROUP({archives})\n")).unwrap();
     }
-    let args = [format!("-L{out}"), "-static".to_owned(), "-no-pie".to_owned()];
-    let (source, program) = (folder.join("probe.rs"), folder.join("probe"));
-    fs::write(&source, "fn main() { std::panic::catch_unwind(|| panic!()).unwrap_err(); }").ok()?;
-    let mut rustc = Command::new(env::var_os("RUSTC")?);
-    rustc.arg(&source).arg("-o").arg(&program).args(args.iter().map(|arg| format!("-Clink-arg={arg}")));
+    link_if_possible(&["ccr-guard", "ccrctl"], &[&format!("-L{out}"), "-static", "-no-pie"], folder);
+    link_if_possible(&["ccrd"], &["-Wl,-z,pack-relative-relocs"], folder);
+}
+
+/// Does nothing unless a program linked with `args` builds and runs here.
+fn link_if_possible(programs: &[&str], args: &[&str], folder: &Path) {
+    let (source, probe) = (folder.join("probe.rs"), folder.join("probe"));
+    fs::write(&source, "fn main() { std::panic::catch_unwind(|| panic!()).unwrap_err(); }").unwrap();
+    let mut rustc = Command::new(env::var_os("RUSTC").unwrap());
+    rustc.arg(&source).arg("-o").arg(&probe).args(args.iter().map(|arg| format!("-Clink-arg={arg}")));
     let succeeds = |command: &mut Command| command.output().is_ok_and(|output| output.status.success());
-    (succeeds(&mut rustc) && succeeds(&mut Command::new(&program))).then_some(args)
+    if succeeds(&mut rustc) && succeeds(&mut Command::new(&probe)) {
+        for program in programs {
+            args.iter().for_each(|arg| println!("cargo::rustc-link-arg-bin={program}={arg}"));
+        }
+    }
 }
