@@ -3,7 +3,7 @@
 use super::{HEADS, Push, Source, TAGS, Update};
 use crate::{
     changes::{Stat, is_secret, uncommitted},
-    git::Error,
+    git::{Error, both},
     words::{count, short},
 };
 use std::path::PathBuf;
@@ -48,6 +48,11 @@ impl Update {
 impl Push {
     /// `among_others` makes each line name its ref.
     pub fn describe(&self, among_others: bool) -> Vec<String> {
+        let (uncommitted, lines) = both(|| self.describe_uncommitted(), || self.describe_refs(among_others));
+        lines.into_iter().chain(uncommitted).collect()
+    }
+
+    fn describe_refs(&self, among_others: bool) -> Vec<String> {
         let (tags, mut shown): (Vec<_>, Vec<_>) = self.updates.iter().partition(|update| update.is_tag());
         let bulk_tags = tags.len() > MAX_REFS;
         shown.extend(tags.iter().filter(|_| !bulk_tags));
@@ -74,9 +79,6 @@ impl Push {
             (self.options.follow_tags, "Also sends annotated tags on these commits"),
         ];
         lines.extend(remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark.to_owned()));
-        if !self.updates.iter().all(|update| matches!(update.source, Source::Deletion)) {
-            lines.extend(self.describe_uncommitted());
-        }
         lines
     }
 
@@ -153,6 +155,9 @@ impl Push {
 
     /// The same command line may commit before it pushes.
     fn describe_uncommitted(&self) -> Option<String> {
+        if self.updates.iter().all(|update| matches!(update.source, Source::Deletion)) {
+            return None;
+        }
         let Ok(files) = uncommitted(&self.git, &[]) else {
             return Some("Plus anything that it commits first".to_owned());
         };

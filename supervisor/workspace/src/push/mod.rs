@@ -3,7 +3,7 @@
 mod account;
 mod options;
 
-use crate::git::{Error, Git};
+use crate::git::{Error, Git, both};
 use options::Options;
 use std::collections::BTreeMap;
 
@@ -45,9 +45,12 @@ fn carry(name: &str, from: &str, to: &str) -> Option<String> {
 impl Push {
     pub fn resolve(git: Git, args: &[String]) -> Result<Self, Error> {
         let format = "--format=%(HEAD)%(objectname) %(refname)";
-        let listing = git.text(["for-each-ref", format, HEADS, TAGS, "refs/remotes/"])?;
+        let (listing, config) = both(
+            || git.text(["for-each-ref", format, HEADS, TAGS, "refs/remotes/"]),
+            || git.text(["config", "--list", "-z"]),
+        );
+        let (listing, config) = (listing?, config?);
         let entries = || listing.lines().filter_map(|line| Some((line.starts_with('*'), line[1..].split_once(' ')?)));
-        let config = git.text(["config", "--list", "-z"])?;
         let config = config.split('\0').map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
         let mut push = Self {
             options: Options::read(args),
