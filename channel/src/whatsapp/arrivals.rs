@@ -1,6 +1,6 @@
 //! Follows each message from the socket to its handover, so that none goes missing inside the library unseen.
 
-use super::{Store, inbound::origin};
+use super::inbound::origin;
 use crate::{
     LinkEvent, MessageId,
     scope::{Scope, lock},
@@ -10,27 +10,21 @@ use std::{
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
-use tokio::sync::Notify;
+use tokio::sync::watch;
 use whatsapp_rust::{
-    Client, NodeBuilder, OwnedNodeRef, RetryRequestOptions,
-    prelude::{MessageInfo, SqliteStore},
-    types::events::UndecryptableMessage,
+    Client, NodeBuilder, OwnedNodeRef, RetryRequestOptions, prelude::MessageInfo, types::events::UndecryptableMessage,
     wacore::messages::parse_message_info,
 };
 
 /// Stanzas remembered per list. The server sends a backlog 200 at a time.
 const REMEMBERED: usize = 1024;
-/// Scrubbing holds the store, so it waits until the reply has gone.
-const SCRUB_DELAY: Duration = Duration::from_millis(500);
 /// Longer than the library gathers a backlog before it hands it over.
 const HANDOVER_TIME: Duration = Duration::from_secs(5);
-/// A stanza that has caused no loss for this long was a duplicate, or the library's own business.
-const SUSPECTED_FOR: Duration = Duration::from_mins(1);
 
 pub(super) struct Arrivals {
     scope: Arc<Scope>,
     tally: Mutex<Tally>,
-    stirred: Notify,
+    stirred: watch::Sender<()>,
 }
 
 #[derive(Default)]
@@ -45,12 +39,16 @@ struct Tally {
 
 impl Arrivals {
     pub fn new(scope: Arc<Scope>) -> Self {
-        Self { scope, tally: Mutex::default(), stirred: Notify::new() }
+        Self { scope, tally: Mutex::default(), stirred: watch::Sender::default() }
     }
 
-    /// Asks for a sweep.
     pub fn stir(&self) {
-        self.stirred.notify_one();
+        self.stirred.send_replace(());
+    }
+
+    /// Changes when a message arrives or has been handed over.
+    pub fn stirrings(&self) -> watch::Receiver<()> {
+        self.stirred.subscribe()
     }
 
     pub fn arrived(&self, client: &Client, stanza: &OwnedNodeRef) {
@@ -66,9 +64,11 @@ impl Arrivals {
         tally.awaited.push_front((Instant::now(), info));
     }
 
-    pub fn passed_on(&self, info: &MessageInfo) {
-        lock(&self.tally).accounted += 1;
+    pub fn passed_on(&self, client: &Client, info: &MessageInfo) {
         self.forget(info);
+        let mut tally = lock(&self.tally);
+        // One that comes from the buffer was decrypted on an earlier connection.
+        tally.accounted = client.stats().messages_received.min(tally.accounted + 1);
     }
 
     fn forget(&self, info: &MessageInfo) {
@@ -79,42 +79,45 @@ impl Arrivals {
         !lock(&self.tally).undated.contains(&info.id)
     }
 
-    /// After each burst of messages, removes their traces from the disk, and checks that none was left behind.
-    pub async fn sweep(self: Arc<Self>, client: Arc<Client>, store: Store, database: SqliteStore) {
+    /// The library only logs a message that it could not buffer, as on a full disk. It does not say which one that was,
+    /// and takes it for a duplicate when the next connection brings it again.
+    pub async fn watch(self: Arc<Self>, client: Arc<Client>) {
+        let mut stirrings = self.stirrings();
         loop {
-            tokio::time::sleep(SCRUB_DELAY).await;
-            if let Err(error) = store.scrub(&database).await {
-                tracing::warn!("could not empty the log of the WhatsApp store: {error:#}");
+            while lock(&self.tally).awaited.is_empty() {
+                let _ = stirrings.changed().await;
             }
-            let decrypted = client.stats().messages_received;
-            if decrypted > lock(&self.tally).accounted {
-                tokio::time::sleep(HANDOVER_TIME).await;
-                for info in self.report_missing(&client, decrypted).await {
-                    ask_again(&client, &info).await;
-                }
+            let now = Instant::now();
+            tokio::time::sleep(HANDOVER_TIME).await;
+            for info in self.sort_out(&client, now).await {
+                ask_again(&client, &info).await;
             }
-            lock(&self.tally).awaited.retain(|(at, _)| at.elapsed() < SUSPECTED_FOR);
-            self.stirred.notified().await;
         }
     }
 
-    /// The library only logs a message that it could not buffer, and takes it for a duplicate when it comes again.
-    /// It does not say which one that was, so all that it has not passed on are reported, and returned.
-    pub async fn report_missing(&self, client: &Client, decrypted: u64) -> Vec<MessageInfo> {
-        let suspects = match &mut *lock(&self.tally) {
-            tally if tally.accounted < decrypted => {
-                tally.accounted = decrypted;
-                std::mem::take(&mut tally.awaited)
-            }
-            _ => return Vec::new(),
+    /// Call it once the client has stopped.
+    pub async fn close(&self, client: &Client) {
+        self.sort_out(client, Instant::now()).await;
+    }
+
+    /// Gives up on what had come by `time`, and returns the messages that may be lost commands. Unless one is known to
+    /// be lost, they are most likely true duplicates, and are not reported.
+    async fn sort_out(&self, client: &Client, time: Instant) -> Vec<MessageInfo> {
+        let (overdue, some_lost) = {
+            let (mut tally, decrypted) = (lock(&self.tally), client.stats().messages_received);
+            let some_lost = std::mem::replace(&mut tally.accounted, decrypted) < decrypted;
+            let recent = if some_lost { 0 } else { tally.awaited.partition_point(|(at, _)| *at > time) };
+            (tally.awaited.split_off(recent), some_lost)
         };
-        let mut reported = Vec::new();
-        for (_, info) in suspects.into_iter().rev() {
-            if self.report(client, &info).await {
-                reported.push(info);
-            }
+        let mut suspects = Vec::new();
+        for (_, info) in overdue.into_iter().rev() {
+            let suspect = match some_lost {
+                true => self.report(client, &info).await,
+                false => info.is_offline && !info.source.is_group && matches!(origin(client, &info).await, Ok(Some(_))),
+            };
+            suspects.extend(suspect.then_some(info));
         }
-        reported
+        suspects
     }
 
     pub async fn undecryptable(self: Arc<Self>, client: Arc<Client>, message: UndecryptableMessage) {
@@ -146,6 +149,6 @@ async fn ask_again(client: &Arc<Client>, MessageInfo { id, source, timestamp, ..
         _ => stanza.attr("from", &source.sender),
     };
     let options = RetryRequestOptions::new().with_force_include_keys(true);
-    // The message has been reported, so the owner hears of it unless it comes.
+    // A loss that is known has been reported, so the owner hears of it unless the message comes.
     let _ = client.request_message_retry(&stanza.build().as_node_ref(), options).await;
 }

@@ -24,7 +24,7 @@ impl Reception {
     }
 
     pub async fn hand_over(&self, client: &Client, batch: &[InboundMessage]) -> Result<()> {
-        batch.iter().for_each(|message| self.arrivals.passed_on(&message.info));
+        batch.iter().for_each(|message| self.arrivals.passed_on(client, &message.info));
         for InboundMessage { message, info, .. } in batch {
             let read = self.read(client, message, info).await;
             if let Some(message) = read.inspect_err(|error| self.scope.fail(format!("{error:#}")))? {

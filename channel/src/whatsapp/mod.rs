@@ -82,7 +82,8 @@ impl Link {
         let client = builder.build().await?.into_client();
         let _raw_nodes = client.acquire_raw_node_forwarding();
         let _events = client.subscribe_handler(Arc::new(events::Events::new(self.clone(), &client, reception.clone())));
-        self.scope.spawn(reception.arrivals.clone().sweep(client.clone(), store.clone(), database.clone()));
+        self.scope.spawn(reception.arrivals.clone().watch(client.clone()));
+        self.scope.spawn(store.clone().keep_scrubbed(database.clone(), reception.arrivals.stirrings()));
         tokio::select! {
             () = self.run(&client) => self.scope.fail("the connection was lost"),
             _ = self.scope.ended() => {}
@@ -92,7 +93,7 @@ impl Link {
             client.persistence_manager().modify_device(|device| device.app_version_last_fetched_ms = 0).await;
         }
         client.disconnect().await;
-        reception.arrivals.report_missing(&client, client.stats().messages_received).await;
+        reception.arrivals.close(&client).await;
         store.scrub(&database).await
     }
 

@@ -1,10 +1,7 @@
 //! The pairing on disk: the library's database, which exists only once a phone has accepted ccr.
 
 use diesel::{Connection, RunQueryDsl, SqliteConnection, connection::SimpleConnection, sql_query, sql_types::Text};
-use rustix::{
-    fs::{FallocateFlags, fallocate},
-    io::Errno,
-};
+use rustix::fs::{FallocateFlags, fallocate, fstatvfs};
 use scheduled_thread_pool::ScheduledThreadPool;
 use std::{
     fs::{self, DirBuilder, File},
@@ -12,7 +9,9 @@ use std::{
     os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
     sync::{Arc, LazyLock},
+    time::Duration,
 };
+use tokio::sync::watch;
 use whatsapp_rust::{
     anyhow::{Context, Result},
     store::{SqliteStore, SqliteStoreConfig, error::StoreError},
@@ -21,8 +20,12 @@ use whatsapp_rust::{
 const DATABASE: &str = "store.db";
 const DRAFT: &str = "store.new";
 const LOG: &str = "store.db-wal";
-/// A message that the library cannot write down is lost, so its log has room set aside for a full disk.
+/// A message that the library cannot write down has to be asked for again, so its log has room set aside for a full disk.
 const LOG_ROOM: u64 = 2 << 20;
+/// With less free than this, a runaway writer could take the log's room in the moment that it is given up.
+const PLENTY: u64 = 64 << 20;
+/// Scrubbing holds the store, so it waits until the reply has gone.
+const SCRUB_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Store(PathBuf);
@@ -53,19 +56,32 @@ impl Store {
         database.await.with_context(|| format!("could not open the pairing in {}", path.display()))
     }
 
+    /// Scrubs at the start, and after each burst of `messages`.
+    pub(super) async fn keep_scrubbed(self, database: SqliteStore, mut messages: watch::Receiver<()>) {
+        loop {
+            if let Err(error) = self.scrub(&database).await {
+                tracing::warn!("could not empty the log of the WhatsApp store: {error:#}");
+            }
+            let Ok(()) = messages.changed().await else { return };
+            tokio::time::sleep(SCRUB_DELAY).await;
+            messages.mark_unchanged();
+        }
+    }
+
     /// The library keeps each message in plain text until it is handed over. Deleting zeroes it in the database, and
     /// this empties the write-ahead log, which has a copy.
     pub(super) async fn scrub(&self, database: &SqliteStore) -> Result<()> {
         let log = File::options().write(true).open(self.0.join(LOG))?;
-        let set_aside = move |bytes| fallocate(&log, FallocateFlags::KEEP_SIZE, 0, bytes);
         let scrub = move |connection: &mut SqliteConnection| {
-            // Emptying the log gives up its room, which a full disk would not give back. There it is only rewound.
-            let mode = if set_aside(LOG_ROOM + LOG_ROOM / 8) == Err(Errno::NOSPC) { "RESTART" } else { "TRUNCATE" };
+            // Emptying the log gives up its room, so on a disk that is nearly full it is only rewound.
+            let tight = fstatvfs(&log)
+                .is_ok_and(|disk| disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < PLENTY);
+            let mode = if tight { "RESTART" } else { "TRUNCATE" };
             // No waiting for a reader such as a backup: messages would queue behind it.
             connection.batch_execute("PRAGMA busy_timeout = 0").map_err(failure)?;
             let emptied = connection.batch_execute(&format!("PRAGMA wal_checkpoint({mode})"));
             // Not every file system can set room aside.
-            let _ = set_aside(LOG_ROOM);
+            let _ = fallocate(&log, FallocateFlags::KEEP_SIZE, 0, LOG_ROOM);
             connection.batch_execute("PRAGMA busy_timeout = 30000").and(emptied).map_err(failure)
         };
         Ok(database.shared().run(scrub).await?)

@@ -197,6 +197,22 @@ fn a_message_that_the_library_cannot_buffer_is_reported_and_asked_for_again() {
 }
 
 #[test]
+fn a_message_that_was_not_buffered_is_reported_at_the_close_and_recovered_on_the_next_connection() {
+    let rig = native();
+    let mut line = rig.pair();
+    let mend = refuse_writes(&rig, "pending_inbound_messages WHEN new.id = 'LOST'");
+    let id = MessageId(rig.phone.post(Post::text("/ccr status").with_id("LOST")));
+    rig.phone.say("a later one");
+    line.store();
+    rig.phone.inject(Fault::Drop);
+    assert_eq!(line.event(), LinkEvent::Unreadable(Some((Chat::Own, id.clone()))));
+    line.closure();
+    mend();
+    let mut line = rig.resume();
+    while line.store().id != id {}
+}
+
+#[test]
 fn a_damaged_pairing_is_named() {
     let rig = native();
     fs::create_dir(rig.folder.path().join("whatsapp")).unwrap();
