@@ -21,6 +21,11 @@ pub(super) enum Purpose {
 }
 
 impl Supervisor {
+    /// Answers `request` once `job` is done.
+    pub(super) fn defer(&mut self, call: &Call, request: Request, job: Job) -> Handled {
+        self.work(Purpose::Request { call: Box::new(call.clone()), request }, job)
+    }
+
     pub(super) fn work(&mut self, purpose: Purpose, job: Job) -> Handled {
         if self.jobs.len() >= MOST_JOBS {
             return Err(Refusal::Failed { why: "I am busy with too many requests. Try again in a moment.".to_owned() });
@@ -107,10 +112,7 @@ impl Supervisor {
                     (_, Some(why)) => Err(Refusal::Invalid { why }),
                     (Request::TestAlerts, None) => {
                         self.tell_owner_in_chat(&Notice::Test);
-                        self.work(
-                            Purpose::Request { call: Box::new(call.clone()), request: Request::TestAlerts },
-                            Job::TestAlerts,
-                        )
+                        self.defer(call, Request::TestAlerts, Job::TestAlerts)
                     }
                     (_, None) => {
                         self.exit(true);

@@ -2,7 +2,6 @@
 
 use super::{
     Effect, Job, LinkCommand, LinkReport, Supervisor,
-    jobs::Purpose,
     requests::{Call, Handled},
 };
 use crate::{
@@ -19,6 +18,7 @@ use ccr_channel::{Closure, Content, LinkEvent, MessageId, Opening, Sender};
 use ccr_config::{Phone, TransportKind};
 use std::{collections::BTreeSet, time::Duration};
 
+const OFF: &str = "WhatsApp is off. Set whatsapp.transport in ccr.toml.";
 /// How many of the notices from before pairing are still worth sending.
 const KEPT_FROM_BEFORE_PAIRING: usize = 3;
 /// Margin for messages that are on their way, and the least step between saves of how far the link has read.
@@ -204,7 +204,7 @@ impl Supervisor {
     pub(super) fn log_in(&mut self, phone: Option<Phone>) -> Result<Reply, Refusal> {
         match (self.state.link.state(&self.settings.whatsapp), &self.state.link.memory.number) {
             (LinkState::Off, _) => {
-                return Err(Refusal::invalid("WhatsApp is off. Set whatsapp.transport in ccr.toml."));
+                return Err(Refusal::invalid(OFF));
             }
             (LinkState::Unpaired | LinkState::LoggedOut, _) | (_, None) => {}
             (_, Some(number)) => {
@@ -219,10 +219,10 @@ impl Supervisor {
 
     pub(super) fn log_out(&mut self, call: &Call) -> Handled {
         if self.settings.whatsapp.transport == TransportKind::Off {
-            return Err(Refusal::invalid("WhatsApp is off. Set whatsapp.transport in ccr.toml."));
+            return Err(Refusal::invalid(OFF));
         }
         // The job takes the connection first, so closing it afterwards does not cut the unlinking short.
-        self.work(Purpose::Request { call: Box::new(call.clone()), request: Request::Logout }, Job::Unlink)?;
+        self.defer(call, Request::Logout, Job::Unlink)?;
         self.steer_link(Event::Forgotten);
         Ok(None)
     }

@@ -1,6 +1,6 @@
 //! Takes each request through the gate, to its handler and back to its caller.
 
-use super::{Effect, Job, Origin, Query, Supervisor, jobs::Purpose, state::Topic, tasks::DONE};
+use super::{Effect, Job, Origin, Query, Supervisor, state::Topic, tasks::DONE};
 use crate::{
     AuditKind, Chat, Log, MAX_TEXT, Project, Refusal, Reply, Request, SessionId, Settlement, Ticket,
     access::{self, Caller, Place},
@@ -216,10 +216,6 @@ impl Supervisor {
             }
         };
         Ok(Some(reply))
-    }
-
-    fn defer(&mut self, call: &Call, request: Request, job: Job) -> Handled {
-        self.work(Purpose::Request { call: Box::new(call.clone()), request }, job)
     }
 }
 

@@ -2,7 +2,6 @@
 
 use super::{
     Job, Supervisor,
-    jobs::Purpose,
     requests::{Call, Handled},
     state::{Selection, User},
 };
@@ -107,10 +106,7 @@ impl Supervisor {
     ) -> Handled {
         self.check_new_project(&name)?;
         let job = Job::LocateProject { name: name.clone(), source: source.clone() };
-        self.work(
-            Purpose::Request { call: Box::new(call.clone()), request: Request::AddProject { name, source, checks } },
-            job,
-        )
+        self.defer(call, Request::AddProject { name, source, checks }, job)
     }
 
     pub(super) fn project_located(
