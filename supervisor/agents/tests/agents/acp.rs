@@ -1,7 +1,7 @@
 //! The real Codex, Gemini CLI and OpenCode.
 
 use crate::rig::Rig;
-use ccr_core::agent::{AgentCommand, AgentEvent, ConversationId, Ending};
+use ccr_core::agent::{AgentEvent, ConversationId, Ending};
 use ccr_guard_hook::Action;
 use ccr_testkit::{
     agents::Agent,
@@ -30,7 +30,6 @@ for_each_agent! {
     an_allowed_call_runs_once_and_a_denied_one_does_not_whatever_the_project_allows,
     after_kill_9_it_resumes_with_its_history_and_replays_none_of_it,
     a_lost_conversation_gives_way_to_a_fresh_one,
-    an_interrupt_ends_a_hung_turn_or_withdraws_a_call_and_the_session_goes_on,
     a_refused_login_and_a_usage_limit_are_told_from_an_answer,
     a_command_that_the_agent_thinks_harmless_is_asked_about_with_its_folder,
     chat_text_is_never_a_slash_command_and_an_attachment_reaches_the_model,
@@ -102,29 +101,6 @@ fn a_lost_conversation_gives_way_to_a_fresh_one(rig: Rig) {
     run.expect(&AgentEvent::Readied);
     run.say("hello");
     assert_eq!(run.answer(), DONE);
-}
-
-fn an_interrupt_ends_a_hung_turn_or_withdraws_a_call_and_the_session_goes_on(rig: Rig) {
-    rig.model.on("hang now", [Step::hang()]).on("ask now", [Step::shell("touch ran")]);
-    let mut run = rig.ready(None);
-    let task = run.say("hang now");
-    rig.model.heard("hang now");
-    run.tell(AgentCommand::Probe);
-    run.expect(&AgentEvent::Ponged);
-    run.tell(AgentCommand::Interrupt);
-    assert_eq!(run.ended(), (vec![task], Ending::Interrupted));
-
-    let task = run.say("ask now");
-    let call = run.asked().call;
-    run.tell(AgentCommand::Probe);
-    run.expect(&AgentEvent::Ponged);
-    run.tell(AgentCommand::Interrupt);
-    run.expect(&AgentEvent::Withdrew { call: call.clone() });
-    run.tell(AgentCommand::Allow { call });
-    assert_eq!(run.ended(), (vec![task], Ending::Interrupted));
-    rig.model.on("still there", [Step::say("Yes.")]);
-    run.say("still there");
-    assert_eq!((run.answer().as_str(), rig.read("ran")), ("Yes.", None));
 }
 
 fn a_refused_login_and_a_usage_limit_are_told_from_an_answer(rig: Rig) {

@@ -137,29 +137,6 @@ fn a_question_and_a_plan_are_answered() {
 
 #[test]
 #[ignore = "needs Claude Code"]
-fn an_interrupt_ends_a_hung_turn_or_withdraws_a_call_and_the_session_goes_on() {
-    let rig = rig();
-    rig.model.on("hang now", [Step::hang()]).on("ask now", [Step::shell("touch ran")]);
-    let mut run = rig.ready(None);
-    let task = run.say("hang now");
-    rig.model.heard("hang now");
-    run.tell(AgentCommand::Probe);
-    run.expect(&AgentEvent::Ponged);
-    run.tell(AgentCommand::Interrupt);
-    assert_eq!(run.ended(), (vec![task], Ending::Interrupted));
-
-    let task = run.say("ask now");
-    let call = run.asked().call;
-    run.tell(AgentCommand::Interrupt);
-    run.expect(&AgentEvent::Withdrew { call: call.clone() });
-    run.tell(AgentCommand::Allow { call });
-    assert_eq!(run.ended(), (vec![task], Ending::Interrupted));
-    run.say("hello");
-    assert_eq!((run.answer().as_str(), rig.read("ran")), (DONE, None));
-}
-
-#[test]
-#[ignore = "needs Claude Code"]
 fn a_prompt_sent_during_a_tool_shares_the_turn() {
     let rig = rig();
     rig.model.on("go on", [Step::shell("true")]);

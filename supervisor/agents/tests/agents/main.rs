@@ -2,6 +2,7 @@
 
 mod acp;
 mod claude;
+mod interrupt;
 mod odd;
 mod recorded;
 mod rig;
