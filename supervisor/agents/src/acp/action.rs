@@ -94,6 +94,10 @@ fn gemini_folder(report: &Report) -> Option<&str> {
 /// Gemini CLI writes `'PATTERN' in GLOB within FOLDER`, where the last two parts are optional.
 fn gemini_search(title: &str) -> Option<Action> {
     let (_, scope) = title.strip_prefix('\'')?.rsplit_once('\'')?;
+    // Otherwise that quote is in the name of the folder or of a file.
+    if !scope.is_empty() && ![" in ", " within ", " across "].iter().any(|word| scope.starts_with(word)) {
+        return None;
+    }
     let (glob, folder) = scope.split_once(" within ").map_or((scope, None), |(glob, folder)| (glob, Some(folder)));
     Some(search(folder, glob.strip_prefix(" in ")))
 }

@@ -19,7 +19,7 @@ const SEQUELS: u32 = 5;
 const LONGEST_TEXT: usize = 4 << 20;
 
 pub struct Turn {
-    pub task: TaskId,
+    task: TaskId,
     pub interrupted: bool,
     /// Since the last tool call. It may be the answer.
     text: String,

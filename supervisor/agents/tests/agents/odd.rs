@@ -71,6 +71,15 @@ fn a_request_that_does_not_say_what_it_does_is_unreadable() {
 }
 
 #[test]
+fn a_gemini_search_whose_folder_cannot_be_told_is_not_taken_for_one_of_the_project() {
+    let mut driver = initialized(start(AgentKind::Acp, "gemini --acp", 0));
+    let mut search = |title: &str| ask(&mut driver, json!({"kind": "search", "title": title}), ONCE).1;
+    assert_eq!(search("'it's' within ../keys"), Action::Read { path: "../keys".into() });
+    let action = search("'password' within ../last year's keys");
+    assert!(matches!(action, Action::Unreadable { .. }), "{action:?}");
+}
+
+#[test]
 fn a_command_given_as_words_keeps_each_word_whole() {
     let call = json!({"kind": "execute", "rawInput": {"command": ["echo", "a; b"]}});
     assert_eq!(ask(&mut working(AgentKind::Acp), call, ONCE).1, Action::Shell { command: "echo 'a; b'".into() });
