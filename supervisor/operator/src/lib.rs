@@ -18,7 +18,6 @@ mod tools;
 mod turn;
 mod workspace;
 
-pub use acp::serve;
 pub use brief::Brief;
 pub use conversation::Call;
 pub use git::clone;
@@ -27,7 +26,7 @@ pub use model::json_protocol;
 use anyhow::{Context, Result, anyhow};
 use std::process::ExitCode;
 
-/// The operator process: [`serve`] on standard input and output, with the current folder as the workspace.
+/// The operator process: ACP on standard input and output, with the current folder as the workspace.
 pub fn main() -> ExitCode {
     // A turn that panicked would never be answered, while an exit is noticed and restarted.
     let report = std::panic::take_hook();
@@ -50,7 +49,7 @@ fn run() -> Result<()> {
     let root = std::env::current_dir().context("the project's folder is gone")?;
     // Messages are read on this thread and turns run on the worker, so a slow disk never delays a liveness probe.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-    let served = runtime.block_on(serve(&root, tokio::io::stdin(), tokio::io::stdout()));
+    let served = runtime.block_on(acp::serve(&root, tokio::io::stdin(), tokio::io::stdout()));
     runtime.shutdown_timeout(std::time::Duration::from_secs(2));
     Ok(served?)
 }

@@ -108,7 +108,8 @@ impl Workspace {
     }
 
     /// Replaces the file in one step, keeping its mode. What cannot be read cannot be replaced.
-    pub fn write(&self, place: &Place, text: &str) -> Result<()> {
+    /// `on_ready` is called when only that step is left.
+    pub fn write(&self, place: &Place, text: &str, on_ready: impl FnOnce() -> Result<()>) -> Result<()> {
         ensure!(text.len() as u64 <= LARGEST_FILE, "the text is larger than {} MiB", LARGEST_FILE >> 20);
         let Some(folder) = place.0.parent() else { bail!("give the path of a file") };
         let existing = self.dir.metadata(&place.0).ok();
@@ -116,7 +117,7 @@ impl Workspace {
             self.read(place)?;
         }
         let draft = folder.join(format!(".ccr-{}", crate::random_id()?));
-        let written = (|| {
+        let written = (|| -> Result<()> {
             self.dir.create_dir_all(folder)?;
             let mut file = self.dir.open_with(&draft, OpenOptions::new().write(true).create_new(true))?;
             if let Some(existing) = existing {
@@ -124,7 +125,8 @@ impl Workspace {
             }
             file.write_all(text.as_bytes())?;
             file.sync_data()?;
-            self.dir.rename(&draft, &self.dir, &place.0)
+            on_ready()?;
+            Ok(self.dir.rename(&draft, &self.dir, &place.0)?)
         })();
         if written.is_err() {
             let _ = self.dir.remove_file(&draft);
@@ -158,6 +160,6 @@ impl Workspace {
 
 /// The top of the checkout, of which a project may be just one folder. A home that is kept in git does not count.
 pub fn repository_of(root: &Path) -> Option<&Path> {
-    let home = std::env::home_dir();
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
     root.ancestors().take_while(|folder| Some(*folder) != home.as_deref()).find(|folder| folder.join(".git").exists())
 }

@@ -1,9 +1,11 @@
 //! Turns the working files into a commit, and describes commits to the owner.
 
 use super::{Oid, Repo};
-use crate::secrets::is_secret_path;
+use crate::secrets::{holds_private_key, is_secret_path};
+use crate::workspace::LARGEST_FILE;
 use anyhow::{Result, bail};
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The working files as they would be committed.
@@ -40,6 +42,7 @@ impl Repo {
             } else if !file.starts_with(&self.project)
                 || is_secret_path(file)
                 || (state == "?? " && !written.contains(file))
+                || is_key_file(&self.root.join(file))
             {
                 left_out.push(path.to_owned());
             } else {
@@ -121,6 +124,11 @@ impl Repo {
         }
         Ok(changes)
     }
+}
+
+fn is_key_file(file: &Path) -> bool {
+    fs::symlink_metadata(file).is_ok_and(|found| found.is_file() && found.len() <= LARGEST_FILE)
+        && fs::read(file).is_ok_and(|bytes| holds_private_key(&String::from_utf8_lossy(&bytes)))
 }
 
 const STAGE: &[&str] = &["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];

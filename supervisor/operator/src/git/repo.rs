@@ -29,7 +29,7 @@ impl Oid {
 }
 
 pub struct Repo {
-    root: PathBuf,
+    pub(super) root: PathBuf,
     /// The project's folder, from the top of the checkout.
     pub(super) project: PathBuf,
     /// The URL of the remote named `origin`.

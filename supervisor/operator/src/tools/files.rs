@@ -124,10 +124,10 @@ impl Project {
         Ok(format!("Edited {place}: {}, from line {}.", count(text.matches(old).count(), "place"), line(start)))
     }
 
-    /// Recorded first, so that a crash cannot leave a new file that a commit would pass over.
+    /// Recorded just before the file changes, so that a crash cannot leave a new file that a commit would pass over,
+    /// and a refusal cannot mark one of the owner's to be committed.
     fn save(&self, place: &Place, text: &str) -> Result<()> {
-        self.record(|ledger| ledger.written.extend([place.to_string()]))?;
-        self.workspace.write(place, text)
+        self.workspace.write(place, text, || self.record(|ledger| ledger.written.extend([place.to_string()])))
     }
 }
 

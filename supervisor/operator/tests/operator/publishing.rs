@@ -228,6 +228,23 @@ fn secrets_stray_files_and_ignored_files_stay_out_of_a_commit_and_are_named() {
 }
 
 #[test]
+fn a_file_of_the_owner_that_the_model_failed_to_overwrite_stays_out_of_a_commit() {
+    let mut session = Session::new();
+    session.write("customers.db", "SQLite format 3\0");
+    assert_has(&session.tool("write_file", json!({"path": "customers.db", "content": ""})), &["binary file"]);
+    let question = session.prompt("Fix it", [branch(), edit(), push()]).question();
+    assert_has(&question.details, &["Files: src/cart.py\nNot committed: customers.db"]);
+}
+
+#[test]
+fn a_private_key_that_the_owner_put_in_a_tracked_file_stays_out_of_a_commit() {
+    let mut session = Session::new();
+    session.write("README.md", format!("-----BEGIN PRIVATE KEY-----\n{}\n", "A".repeat(64)));
+    let question = session.prompt("Fix it", [branch(), edit(), push()]).question();
+    assert_has(&question.details, &["Files: src/cart.py\nNot committed: README.md"]);
+}
+
+#[test]
 fn a_push_is_never_forced_and_an_existing_branch_can_be_continued() {
     let mut session = Session::new();
     session.push_fix();
