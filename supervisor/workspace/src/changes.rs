@@ -2,6 +2,7 @@
 
 use crate::{
     git::{Error, Git},
+    secrets::is_secret,
     words::count,
 };
 use std::{ffi::OsStr, fmt, os::unix::ffi::OsStrExt, path::Path, path::PathBuf};
@@ -71,17 +72,4 @@ pub fn fields(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 pub fn path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
-}
-
-/// Whether a file's name says that it holds keys or passwords.
-pub fn is_secret(file: &Path) -> bool {
-    const NAMES: &str = ".envrc .netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .dev.vars credentials \
-        credentials.json credentials.toml .credentials.json secrets.json secrets.toml secrets.yaml secrets.yml \
-        id_rsa id_dsa id_ecdsa id_ed25519";
-    const ENDINGS: &str = "env pem key p12 pfx jks keystore kdbx ppk tfvars tfstate";
-    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
-    let listed = |list: &str, word: &str| list.split(' ').any(|entry| entry == word);
-    let dotenv = name.starts_with(".env.") && !listed("example sample template dist", ending);
-    dotenv || listed(NAMES, &name) || listed(ENDINGS, ending)
 }

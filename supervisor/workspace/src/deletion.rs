@@ -2,7 +2,7 @@
 
 use crate::{
     changes::{fields, path, uncommitted},
-    git::{Error, Git, repository_of},
+    git::{Error, Git, top_of},
     words::{count, size},
 };
 use std::{
@@ -61,7 +61,7 @@ fn real(path: &Path) -> Option<PathBuf> {
 fn committed(roots: &[PathBuf], deadline: Instant) -> Result<HashSet<PathBuf>, Error> {
     let mut repositories = BTreeMap::<&Path, Vec<&OsStr>>::new();
     for root in roots {
-        if let Some(top) = root.parent().and_then(repository_of) {
+        if let Some(top) = root.parent().and_then(top_of) {
             repositories.entry(top).or_default().push(root.as_os_str());
         }
     }

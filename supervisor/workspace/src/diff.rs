@@ -1,8 +1,9 @@
 //! What a session has changed: its unpushed commits, its edits and its new files.
 
 use crate::{
-    changes::{PLAIN_DIFF, Stat, fields, is_secret, path},
+    changes::{PLAIN_DIFF, Stat, fields, path},
     git::{Error, Git, repository_of},
+    secrets::is_secret,
     words::{count, size},
 };
 use serde::{Deserialize, Serialize};

@@ -43,8 +43,14 @@ impl Error {
 }
 
 /// The top of the working tree that holds `dir`.
-pub fn repository_of(dir: &Path) -> Option<&Path> {
+pub fn top_of(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|dir| dir.join(".git").exists())
+}
+
+/// The same for a project's folder. A home that is kept in git does not count: its other files are not the project's.
+pub fn repository_of(dir: &Path) -> Option<&Path> {
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    top_of(dir).filter(|top| !home.is_some_and(|home| home.starts_with(top)))
 }
 
 /// Does two things at once. On a small repository, most of a git's time is its start.

@@ -10,6 +10,7 @@ mod diff;
 mod git;
 mod origin;
 mod push;
+mod secrets;
 mod words;
 mod worktree;
 

@@ -2,8 +2,9 @@
 
 use super::{HEADS, Push, Source, TAGS, Update};
 use crate::{
-    changes::{Stat, is_secret, uncommitted},
+    changes::{Stat, uncommitted},
     git::{Error, both},
+    secrets::is_secret,
     words::{count, short},
 };
 use std::path::PathBuf;

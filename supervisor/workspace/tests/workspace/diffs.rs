@@ -1,5 +1,6 @@
 use crate::Repo;
 use ccr_workspace::{Error, diff};
+use std::{path::PathBuf, process::Command};
 
 #[test]
 fn a_diff_of_commits_edits_and_new_files_rebuilds_the_work() {
@@ -20,6 +21,34 @@ fn secret_files_are_named_and_not_shown() {
     let patch = diff(&repo.dir).unwrap().patch;
     assert!(!patch.contains("hunter2") && patch.contains("+sample"), "{patch}");
     assert!(patch.contains("secrets: \".env\"") && patch.contains("secrets: \"src/.env.local\""), "{patch}");
+}
+
+#[test]
+fn a_copy_of_a_secret_file_and_a_file_in_a_folder_of_logins_are_not_shown_either() {
+    let repo = Repo::new();
+    repo.sh("mkdir .ssh .docker
+        for file in .env-prod .env~ terraform.tfstate.backup id_rsa.old secrets.prod.yaml service-account.json \\
+            kubeconfig .ssh/deploy .docker/config.json; do echo hunter2 > $file; done
+        echo code > secrets.rs");
+    let patch = diff(&repo.dir).unwrap().patch;
+    assert!(!patch.contains("hunter2") && patch.contains("+code"), "{patch}");
+}
+
+#[test]
+fn a_home_that_is_kept_in_git_is_not_the_repository_of_a_folder_in_it() {
+    const FOLDER: &str = "CCR_TEST_FOLDER";
+    if let Some(dir) = std::env::var_os(FOLDER).map(PathBuf::from) {
+        assert_eq!(diff(&dir), Err(Error::NoRepository(dir.clone())));
+        return assert_eq!(ccr_workspace::inspect(&dir).unwrap().url, None);
+    }
+    let repo = Repo::new();
+    repo.sh("mkdir work; echo private > .bash_history; ln -s shop ../home");
+    // Only another process can have another home.
+    let mut again = Command::new(std::env::current_exe().unwrap());
+    again.env("HOME", repo.root.path().join("home")).env(FOLDER, repo.dir.join("work"));
+    let output = again.arg("a_home_that_is_kept_in_git").output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(printed.contains("ok. 1 passed"), "{printed}");
 }
 
 #[test]
