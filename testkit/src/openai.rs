@@ -256,9 +256,6 @@ impl State {
             return Some(error(400, &format!("Invalid file format. Supported formats: {AUDIO_TYPES:?}")));
         }
         match self.transcripts.pop_front() {
-            Some(Reply::Text(text)) if field(request, "response_format").is_some_and(|(_, form)| form == b"text") => {
-                Some(crate::endpoint::response(200, "text/plain; charset=utf-8", text + "\n"))
-            }
             Some(Reply::Text(text)) => Some(json_response(200, &json!({"text": text}))),
             other => failure(other),
         }
