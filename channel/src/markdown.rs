@@ -9,15 +9,18 @@ const FENCE: &str = "```";
 const DEEPEST_INDENT: usize = 6;
 /// A longer cell overhangs its column rather than widening every row.
 const WIDEST_COLUMN: usize = 40;
+/// Stands for `]:` while parsing. Markdown takes `[ERROR]: timeout` for a link's definition, and shows nothing of it.
+const NO_DEFINITION: &str = "]\u{2060}:";
 
 /// Rewrites Markdown with WhatsApp's marks. Tables become aligned monospace blocks.
 pub fn to_whatsapp(markdown: &str) -> String {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let markdown = &markdown.replace("]:", NO_DEFINITION);
     let mut page = Page { source: markdown, ..Page::default() };
     for (event, span) in Parser::new_ext(markdown, options).into_offset_iter() {
         match event {
             Event::Start(tag) => page.open(tag, span),
-            Event::End(tag) => page.close(tag),
+            Event::End(tag) => page.close(tag, span),
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => page.text.push_str(&text),
             Event::Code(code) if page.table.is_some() => page.text.push_str(&code),
             Event::Code(code) => page.text.extend(["`", &code, "`"]),
@@ -33,8 +36,7 @@ pub fn to_whatsapp(markdown: &str) -> String {
             }
         }
     }
-    page.out.truncate(page.out.trim_end().len());
-    page.out
+    page.out.trim_end().replace(NO_DEFINITION, "]:")
 }
 
 #[derive(Default)]
@@ -54,6 +56,8 @@ struct Page<'a> {
     bold: usize,
     links: Vec<(usize, String)>,
     table: Option<(Vec<Alignment>, Vec<Vec<String>>)>,
+    /// Where the last cell ended in the source.
+    cell_end: usize,
 }
 
 enum Margin {
@@ -91,6 +95,8 @@ impl<'a> Page<'a> {
             Tag::Item => {
                 let bullet = match self.lists.last_mut() {
                     Some(Some(next)) => format!("{}. ", mem::replace(next, *next + 1)),
+                    // It may be a line of a diff.
+                    _ if self.source[span].trim_start().starts_with('+') => "+ ".to_owned(),
                     _ => "- ".to_owned(),
                 };
                 self.margins.push(Margin::Item(Some(bullet)));
@@ -118,7 +124,7 @@ impl<'a> Page<'a> {
         self.closers.push(mark);
     }
 
-    fn close(&mut self, tag: TagEnd) {
+    fn close(&mut self, tag: TagEnd, span: Range<usize>) {
         match tag {
             TagEnd::Emphasis | TagEnd::Strikethrough | TagEnd::Strong => {
                 self.bold -= usize::from(tag == TagEnd::Strong);
@@ -159,12 +165,20 @@ impl<'a> Page<'a> {
             TagEnd::TableCell => {
                 let row = self.table.as_mut().and_then(|(_, rows)| rows.last_mut());
                 row.into_iter().for_each(|row| row.push(mem::take(&mut self.text)));
+                self.cell_end = span.end;
+            }
+            // A pipe in a cell makes more cells than the table has columns, and the parser leaves those out.
+            TagEnd::TableRow => {
+                let rest = self.source.get(self.cell_end..span.end).unwrap_or_default();
+                let rest = rest.trim_end_matches(|c: char| c == '|' || c.is_whitespace());
+                let cell = self.table.as_mut().and_then(|(_, rows)| rows.last_mut()?.last_mut());
+                cell.filter(|_| !rest.is_empty()).into_iter().for_each(|cell| cell.extend([" ", rest]));
             }
             TagEnd::Table => {
                 let (alignments, rows) = self.table.take().unwrap_or_default();
                 self.monospace(&aligned(&alignments, &rows));
             }
-            TagEnd::TableHead | TagEnd::TableRow => {}
+            TagEnd::TableHead => {}
             _ => self.end_block(),
         }
     }
@@ -289,6 +303,26 @@ mod tests {
         for text in ["2*3*4", "src/*.rs and tests/*.rs", "see __init__.py", "Vec<String> & a_b_c", "one\ntwo"] {
             assert_eq!(to_whatsapp(text), text);
         }
+    }
+
+    #[test]
+    fn a_line_that_looks_like_a_link_definition_is_kept() {
+        for text in
+            ["[ERROR]: timeout", "Done.\n\n- [db]: down", "See [it][1].\n\n[1]: https://x.test", "```\na[i]: b\n```"]
+        {
+            assert_eq!(to_whatsapp(text), text);
+        }
+    }
+
+    #[test]
+    fn an_added_line_does_not_become_a_removed_one() {
+        assert_eq!(to_whatsapp("- old\n+ new"), "- old\n\n+ new");
+    }
+
+    #[test]
+    fn a_row_with_too_many_cells_keeps_them() {
+        let markdown = "| Run | Why |\n|---|---|\n| a | b | to count |\n| c |\n| d | e";
+        assert_eq!(to_whatsapp(markdown), "```\nRun  Why\n---  ------------\na    b | to count\nc\nd    e\n```");
     }
 
     #[test]
