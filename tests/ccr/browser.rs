@@ -183,6 +183,30 @@ fn a_real_agents_push_waits_on_the_page_until_it_is_allowed() {
 }
 
 #[test]
+#[ignore = "needs Chromium and Claude Code"]
+fn a_developer_lets_their_agent_go_ahead_with_its_plan() {
+    let (ccr, model) = (install(), Model::start());
+    ccr.repository();
+    model.on("plan first", Step::plan("Mend the till").into_iter().chain([Step::say("It is mended.")]));
+    ccr.configure(&format!("[agent]\n{}", Agent::Claude.setup(&ccr.home, &model).toml()));
+    let _ccrd = ccr.start();
+    ccr.ctl(["project", "add", "shop", "."]);
+    ccr.ctl(["user", "add", "dev"]);
+    ccr.ctl(["project", "edit", "shop", "--members", "dev"]);
+    Client::signed_in(&ccr, "dev").call(json!({ "verb": "new", "prompt": "plan first" }));
+
+    let browser = visit(&ccr, "dev", Screen::Phone);
+    go(&browser, "sessions/shop", "shop");
+    let card = browser.shows(".approval", "Mend the till");
+    assert!(!card.contains("Only an admin"), "{card}");
+    browser.click(&action("go-ahead"));
+    browser.shows(".answer", "It is mended.");
+    let decision = &ccr.json(["audit", "--kind", "decision"])["entries"][0];
+    assert!(decision["user"] == "dev" && decision["outcome"].as_str().unwrap().contains("answered"), "{decision}");
+    assert_quiet(&browser);
+}
+
+#[test]
 #[ignore = "needs Chromium"]
 fn an_admin_builds_a_team_and_the_invited_developer_starts_a_session() {
     let ccr = install();

@@ -54,7 +54,16 @@ function actionParts(approval) {
   return [`wants to ${exact(verb)}`, body];
 }
 
-const planParts = (approval) => ["has a plan", [markdown(approval.action), verdicts(approval)]];
+/** A plan is answered, not allowed, so it needs no admin. Its first choice is to go ahead. */
+function planParts(approval) {
+  const { id, action } = approval;
+  const goAhead = async () => {
+    await call("answer", { id, text: "1" });
+    toast(`Answered ${id}`);
+  };
+  const controls = [denyButton(approval), button("Go ahead", goAhead, { class: "primary", disabled: settling != null })];
+  return ["has a plan", [markdown(action), can("developer") && h("div.actions.verdicts", controls)]];
+}
 
 function verdicts(approval) {
   const { id, session, action, reversible } = approval;
@@ -62,9 +71,9 @@ function verdicts(approval) {
     const warning = [
       command(action),
       always && h("p", "This exact action will run without asking for the rest of the session."),
-      reversible === false && h("p", "This cannot be undone."),
+      !reversible && h("p", "This cannot be undone."),
     ];
-    if ((always || reversible === false) && !(await confirm(`Allow ${id}?`, warning, "Allow"))) return;
+    if ((always || !reversible) && !(await confirm(`Allow ${id}?`, warning, "Allow"))) return;
     await call("allow", { session, id, always });
     toast(`Allowed ${id}`);
   };
