@@ -1,6 +1,6 @@
 //! The JSON API: one `Request` in, one `Reply` or `Refusal` out.
 
-use crate::{Backend, PATIENCE, refusal::Refused};
+use crate::{Backend, connections::PATIENCE, refusal::Refused};
 use axum::{
     Json,
     body::{Body, HttpBody, to_bytes},

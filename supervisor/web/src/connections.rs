@@ -14,7 +14,7 @@ use tokio::{
 };
 
 /// Further clients wait in the kernel's backlog. A browser opens at most six.
-pub const MAX_CONNECTIONS: usize = 128;
+const MAX_CONNECTIONS: usize = 128;
 /// How long a client may take to send a request's head, to send its body, or to accept more of a response.
 pub const PATIENCE: Duration = Duration::from_secs(30);
 /// Roomy, since a browser also sends the cookies of every other server on localhost.

@@ -16,8 +16,6 @@ use ccr_core::{Refusal, Reply, Request, Update};
 use std::{io, sync::Arc};
 use tokio::{net::TcpListener, sync::mpsc};
 
-pub use connections::{MAX_CONNECTIONS, PATIENCE};
-
 /// Whoever signs callers in, checks their access and carries out their requests.
 ///
 /// `token` is the caller's bearer token, unchecked. A future is dropped when its caller hangs up.

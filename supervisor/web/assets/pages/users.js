@@ -49,7 +49,7 @@ async function remove(name) {
   if (await confirm(`Remove ${name}?`, warning, "Remove")) await call("remove_user", { name });
 }
 
-function row(user, _, users) {
+function row(user) {
   const { name, phone, role, has_password, projects } = user;
   const access = role === "admin" ? "all projects" : projects.join(", ") || h("a", { href: "#/projects" }, "in no project yet");
   return h(

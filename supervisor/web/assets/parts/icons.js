@@ -19,7 +19,6 @@ const PATHS = {
   more: circle(5, 12, 1) + circle(12, 12, 1) + circle(19, 12, 1),
   offline: `${circle(12, 12, 9)}M5.7 5.7l12.6 12.6`,
   overview: "M3 12h4l3-7l4 14l3-7h4",
-  plus: "M12 5v14M5 12h14",
   projects: "M3.5 5.5h6l2 2.5h9v11h-17z",
   search: `${circle(10.5, 10.5, 6.5)}M15.5 15.5l5 5`,
   send: "M12 19V5M6 11l6-6l6 6",

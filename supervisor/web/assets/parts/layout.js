@@ -41,8 +41,8 @@ export function notice(tone, content, action) {
   return h("div.notice", { class: tone, role: tone === "bad" ? "alert" : "note" }, icon(tone), h("p", words), action);
 }
 
-export function empty(symbol, title, help, action) {
-  return h("div.empty", icon(symbol), h("h3", title), help && h("p", help), action);
+export function empty(symbol, title, help) {
+  return h("div.empty", icon(symbol), h("h3", title), help && h("p", help));
 }
 
 /** Short facts in a line. Absent ones are left out. */
