@@ -6,7 +6,7 @@ use crate::{
     request_id, script,
 };
 use ccr_testkit::{
-    installation::{Running, eventually},
+    installation::eventually,
     ntfy::Ntfy,
     whatsapp::{Fault, Phone, Place, Post, Route, Shown},
 };
@@ -113,10 +113,8 @@ fn login_saves_what_should_ring_and_tests_it() {
     let phone = ccr.whatsapp();
     ccr.configure(&script(ECHO));
     let _ccrd = ccr.start();
-    let flags = ["--json", "login", "--spare-number", "--ring", "+1 (555) 000-2222", "--ntfy", &ntfy.topic()];
-    let mut login = Running::start(ccr.command("ccrctl").args(flags));
-    let qr: serde_json::Value = serde_json::from_str(login.prints("}\n").lines().next().unwrap()).unwrap();
-    phone.scan(qr["payload"].as_str().unwrap());
+    let flags = ["--spare-number", "--ring", "+1 (555) 000-2222", "--ntfy", &ntfy.topic()];
+    let mut login = ccr.log_in(&phone, &flags);
     assert!(login.exits().success(), "{}", login.printed());
     assert_eq!(phone.expect_text("This is a test").place, Place::Number(MINE.to_owned()));
     ntfy.rings("This is a test");

@@ -6,7 +6,6 @@ use nix::sys::signal::Signal;
 use std::{
     fs,
     io::{BufRead, BufReader, Write},
-    net::TcpListener,
     os::unix::net::UnixStream,
 };
 
@@ -105,18 +104,6 @@ fn a_frozen_ccrd_is_evicted_by_the_next() {
     next.prints(&format!("a frozen ccrd (pid {})", frozen.pid()));
     eventually("the old agent is gone", || (!is_alive(agent)).then_some(()));
     assert_eq!(ccr.ctl(["say", "--wait", "mine"]), "mine\n");
-}
-
-#[test]
-fn a_taken_port_is_reported_and_stops_nothing() {
-    let (ccr, taken) = (install(), TcpListener::bind("127.0.0.1:0").unwrap());
-    ccr.configure(&format!("[web]\nlisten = \"{}\"\n", taken.local_addr().unwrap()));
-    let _ccrd = ccr.supervise(ECHO);
-    assert!(ccr.status()["problems"][0].as_str().unwrap().contains("already in use"));
-    assert_eq!(ccr.ctl(["say", "--wait", "fine"]), "got fine\n");
-    drop(taken);
-    ccr.ctl(["restart", "--link"]);
-    assert!(ccr.json(["web"])["url"].as_str().unwrap().starts_with("http://127.0.0.1:"));
 }
 
 #[test]

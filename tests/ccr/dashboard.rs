@@ -277,10 +277,11 @@ fn a_taken_port_is_reported_and_the_supervisor_carries_on() {
     ccr.configure(&format!("{}[web]\nlisten = \"{address}\"\n", script(ECHO)));
     let _ccrd = ccr.start();
     assert_eq!(ccr.ctl(["say", "--wait", "hello"]), "got hello\n");
-    assert!(ccr.status()["problems"].to_string().contains(&address));
+    let problems = ccr.status()["problems"].to_string();
+    assert!(problems.contains(&address) && problems.contains("already in use"), "{problems}");
     assert!(ccr.refused(["web"]).contains("web.listen"));
 
-    ccr.configure(&script(ECHO));
+    drop(taken);
     ccr.ctl(["restart", "--link"]);
     ccr.status_when("the dashboard is up", |status| status["web"].is_string() && status["problems"] == json!([]));
     assert_eq!(Client::signed_in(&ccr, "owner").status_of(verb("status")), 200);

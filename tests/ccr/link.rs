@@ -81,9 +81,7 @@ fn a_passkey_demand_is_explained() {
     let phone = ccr.whatsapp();
     let _ccrd = ccr.supervise(ECHO);
     phone.inject(Fault::Passkey);
-    let mut login = Running::start(ccr.command("ccrctl").args(["--json", "login"]));
-    let qr: serde_json::Value = serde_json::from_str(login.prints("}\n").lines().next().unwrap()).unwrap();
-    phone.scan(qr["payload"].as_str().unwrap());
+    let mut login = ccr.log_in(&phone, &[]);
     assert_eq!(login.exits().code(), Some(1));
     assert!(login.printed().contains("demands a passkey"), "{}", login.printed());
 }

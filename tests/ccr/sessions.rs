@@ -22,7 +22,7 @@ fn chat_takes_the_phones_commands() {
     fs::write(&typed, "/ccr help\n/CCR Say hello there\n/ccr stauts\n").unwrap();
     let output = ccr.command("ccrctl").arg("chat").stdin(fs::File::open(typed).unwrap()).output().unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    for expected in ["allow", "got hello there", "status"] {
+    for expected in ["allow", "got hello there", "Did you mean status?"] {
         assert!(said.contains(expected), "{said}");
     }
 }

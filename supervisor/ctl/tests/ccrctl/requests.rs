@@ -23,12 +23,12 @@ fn each_command_sends_its_request() {
         ("project add shop git@git.example:shop.git", json!({"source": {"url": "git@git.example:shop.git"}})),
         ("project add shop ~/shop", json!({"source": {"folder": "~/shop"}})),
         (
-            "project edit shop --members ann,bo --checks --chats self 1-2@g.us +15550002222",
-            json!({"members": ["ann", "bo"], "checks": [], "default_branch": null,
+            "project edit shop --members qa,ops --checks --chats self 1-2@g.us +15550002222",
+            json!({"members": ["qa", "ops"], "checks": [], "default_branch": null,
                 "chats": ["own", {"group": "1-2"}, {"direct": "+15550002222"}]}),
         ),
         ("project search shop refresh token", json!({"verb": "search_project", "query": "refresh token"})),
-        ("web --user ann", json!({"verb": "web_link", "user": "ann"})),
+        ("web --user qa", json!({"verb": "web_link", "user": "qa"})),
         ("tasks --before 9", json!({"verb": "tasks", "before": 9})),
     ];
     let home = Home::new();
@@ -98,15 +98,15 @@ fn a_closed_pipe_ends_the_command_quietly() {
 #[test]
 fn changing_a_number_keeps_the_role() {
     let home = Home::new();
-    let name: UserName = "ann".parse().unwrap();
-    let ann = UserView { name: name.clone(), phone: None, role: Role::Viewer, has_password: false, projects: vec![] };
-    let daemon = Daemon::answering(&home, Reply::Users(vec![ann]));
-    home.run_with(&["user", "add", "ann", "--phone", "+1 (555) 000-2222"], "", |_| {});
+    let name: UserName = "qa".parse().unwrap();
+    let qa = UserView { name: name.clone(), phone: None, role: Role::Viewer, has_password: false, projects: vec![] };
+    let daemon = Daemon::answering(&home, Reply::Users(vec![qa]));
+    home.run_with(&["user", "add", "qa", "--phone", "+1 (555) 000-2222"], "", |_| {});
     assert_eq!(
         daemon.heard().pop(),
         Some(Request::AddUser { name, phone: "+15550002222".parse().ok(), role: Role::Viewer })
     );
-    home.run("user add bo");
+    home.run("user add ops");
     assert!(matches!(daemon.heard().pop(), Some(Request::AddUser { role: Role::Developer, .. })));
 }
 
