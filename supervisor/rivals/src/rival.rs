@@ -22,8 +22,6 @@ pub enum Why {
 #[derive(Debug)]
 pub struct Rival {
     pub pid: u32,
-    /// In clock ticks since boot.
-    pub started: u64,
     /// The executable's file name. The arguments may hold secrets, and are not kept.
     pub name: String,
     pub why: Why,
@@ -44,14 +42,7 @@ impl Rival {
         let pidfd = pidfd_open(Pid::from_raw(process.pid.try_into().ok()?)?, PidfdFlags::empty()).ok()?;
         let Process { pid, started, .. } = *process;
         // With the same start time after the opening, the pidfd is that of the process examined.
-        (Process::read(pid)?.started == started).then(|| Self {
-            pid,
-            started,
-            is_ccrd: name == "ccrd",
-            name,
-            why,
-            pidfd,
-        })
+        (Process::read(pid)?.started == started).then(|| Self { pid, is_ccrd: name == "ccrd", name, why, pidfd })
     }
 
     /// Sends SIGTERM, and SIGKILL after `grace`. Blocks until the process has ended.
