@@ -18,20 +18,26 @@ const PREFIXES: [&str; 7] = ["ANTHROPIC_", "CLAUDE_", "OPENAI_", "AZURE_OPENAI_"
 const OF_ONE_RUN: [&str; 3] = ["CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT"];
 
 pub fn carried(paths: &Paths) -> BTreeMap<String, String> {
-    // Keys to a whole cloud account go along only when they are the agent's login.
-    let uses_aws = std::env::var_os("CLAUDE_CODE_USE_BEDROCK").is_some();
-    let is_wanted = |name: &str| {
-        NAMES.split_whitespace().chain(PLACES).any(|wanted| wanted == name)
-            || PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !OF_ONE_RUN.contains(&name)
-            || uses_aws && name.starts_with("AWS_")
-    };
     let all = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let mut carried: BTreeMap<_, _> = all.filter(|(name, _)| is_wanted(name)).collect();
+    let mut carried = wanted(all.collect());
     // The shell's may be relative.
     if let Some(root) = paths.config.parent().filter(|root| *paths == Paths::under(root, paths.home.clone())) {
         carried.insert("CCR_HOME".into(), root.to_string_lossy().into_owned());
     }
     carried
+}
+
+fn wanted(mut variables: BTreeMap<String, String>) -> BTreeMap<String, String> {
+    // Keys to a whole cloud account go along only when they are the agent's login.
+    let is_on = |value: &String| !["", "0", "false", "no", "off"].contains(&value.trim().to_lowercase().as_str());
+    let uses_aws = variables.get("CLAUDE_CODE_USE_BEDROCK").is_some_and(is_on);
+    let is_wanted = |name: &str| {
+        NAMES.split_whitespace().chain(PLACES).any(|wanted| wanted == name)
+            || PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !OF_ONE_RUN.contains(&name)
+            || uses_aws && name.starts_with("AWS_")
+    };
+    variables.retain(|name, _| is_wanted(name));
+    variables
 }
 
 /// The format of `EnvironmentFile=`.
@@ -41,4 +47,16 @@ pub fn file(variables: &BTreeMap<String, String>) -> String {
     lines.fold("# `ccrctl service install` writes this file from the shell that runs it.\n".to_owned(), |all, line| {
         all + &line
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn aws_keys_go_along_only_while_bedrock_is_on() {
+        for (switch, carried) in [("1", true), ("true", true), ("0", false), ("False", false), ("", false)] {
+            let shell = [("CLAUDE_CODE_USE_BEDROCK", switch), ("AWS_SECRET_ACCESS_KEY", "dummy")];
+            let wanted = super::wanted(shell.map(|(name, value)| (name.into(), value.into())).into());
+            assert_eq!(wanted.contains_key("AWS_SECRET_ACCESS_KEY"), carried, "{switch}");
+        }
+    }
 }
