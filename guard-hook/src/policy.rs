@@ -157,7 +157,7 @@ impl Policy {
     }
 }
 
-fn real(path: &Path) -> String {
+fn resolved(path: &Path) -> String {
     Disk::default().real(&path.to_string_lossy(), true)
 }
 
@@ -168,7 +168,7 @@ impl Project {
             Self::Folder(project) => within(folder, project),
             Self::Named(name) => crate::text::file_name(folder).eq_ignore_ascii_case(name),
         };
-        let folder = real(folder);
+        let folder = resolved(folder);
         is_it(&folder) || crate::files::main_worktree(&folder).is_some_and(|main| is_it(&main))
     }
 }
@@ -185,7 +185,7 @@ impl OwnRule {
             ));
         };
         let text = value.get_ref().trim();
-        let expanded = |path: &str| real(&paths.expand(Path::new(path.trim_start_matches("./"))));
+        let expanded = |path: &str| resolved(&paths.expand(Path::new(path.trim_start_matches("./"))));
         let target = match key {
             _ if text.is_empty() => Err(format!("`{key}` is empty")),
             _ if entry.reads && key != "path" => Err("`reads` goes only with `path`".to_owned()),
@@ -215,8 +215,11 @@ impl OwnRule {
             return false;
         };
         if self.verdict != Verdict::Pass {
-            return fits(&canonical(&pattern[0]).to_lowercase(), &canonical(program).to_lowercase())
-                && Command::new(args).fits(pattern[1..].iter().map(String::as_str));
+            if !fits(&canonical(&pattern[0]).to_lowercase(), &canonical(program).to_lowercase()) {
+                return false;
+            }
+            let command = Command::new(args);
+            return readings(&pattern[1..]).iter().any(|words| command.fits(words.iter().map(String::as_str)));
         }
         // A `*` stands for no flag, forcing refspec or way out of a folder: those change what a command means.
         let marks = |word: &str| [word.starts_with(['-', '+']), word.contains(':'), word.contains("..")];
@@ -236,21 +239,26 @@ impl OwnRule {
         matches!(&self.target, Target::Tool(pattern) if fits(pattern, &name.to_lowercase()))
     }
 
-    pub fn covers_reading(&self, real: &str, project: &str) -> bool {
-        matches!(self.target, Target::Path { reads: true, .. }) && self.covers_changing(real, project, false)
+    pub fn covers_reading(&self, real: &str, project: &str, reaches_below: bool) -> bool {
+        matches!(self.target, Target::Path { reads: true, .. }) && self.covers_changing(real, project, reaches_below)
     }
 
     /// With `reaches_below`, a folder above a protected path counts too.
     pub fn covers_changing(&self, real: &str, project: &str, reaches_below: bool) -> bool {
         let Target::Path { pattern, .. } = &self.target else { return false };
-        let pattern = if pattern.starts_with('/') || pattern.is_empty() {
-            pattern.clone()
-        } else {
-            format!("{project}/{pattern}")
-        };
+        if pattern.starts_with('/') || pattern.is_empty() {
+            return self.covers_path(pattern, real, reaches_below);
+        }
+        let pattern = format!("{project}/{pattern}");
+        // The agent can make links in the project, so they widen no allow rule.
+        self.covers_path(&pattern, real, reaches_below)
+            || (self.verdict != Verdict::Pass && self.covers_path(&resolved(Path::new(&pattern)), real, reaches_below))
+    }
+
+    fn covers_path(&self, pattern: &str, real: &str, reaches_below: bool) -> bool {
         // A slip of case must not leave a path unprotected.
         let folded = |text: &str| if self.verdict == Verdict::Pass { text.to_owned() } else { text.to_lowercase() };
-        let (pattern, real) = (folded(&pattern), &folded(real));
+        let (pattern, real) = (folded(pattern), &folded(real));
         let fixed = pattern
             .split_once('*')
             .map_or(pattern.as_str(), |(start, _)| start.rsplit_once('/').map_or("", |(folder, _)| folder));
@@ -260,6 +268,24 @@ impl OwnRule {
             || fits(&format!("{pattern}/*"), real)
             || (reaches_below && self.verdict != Verdict::Pass && within(fixed, folder))
     }
+}
+
+/// What a rule's arguments may mean, since the guard does not know the program's flags: as they stand, with `-rf` as
+/// two flags, and with the word after a flag as its value.
+fn readings(args: &[String]) -> [Vec<String>; 3] {
+    let (mut unbundled, mut valued) = (Vec::new(), Vec::<String>::new());
+    for arg in args {
+        // A longer run of letters is more often a name, as in `find -delete`.
+        match arg.strip_prefix('-').filter(|it| matches!(it.len(), 2 | 3) && it.chars().all(char::is_alphabetic)) {
+            Some(letters) => unbundled.extend(letters.chars().map(|letter| format!("-{letter}"))),
+            None => unbundled.push(arg.clone()),
+        }
+        match valued.last_mut().filter(|last| last.starts_with('-') && !last.contains('=') && !arg.starts_with('-')) {
+            Some(flag) => flag.extend(["=", arg]),
+            None => valued.push(arg.clone()),
+        }
+    }
+    [args.to_vec(), unbundled, valued]
 }
 
 fn command(text: &str, paths: &Paths) -> Result<Target, String> {

@@ -57,6 +57,12 @@ pub fn main_worktree(folder: &str) -> Option<String> {
     (Disk::default().real(back.trim(), true) == format!("{folder}/.git")).then(|| main.to_owned())
 }
 
+/// Where a repository keeps the settings and branches that its worktrees share.
+pub fn shared_git_folder(git_folder: &str) -> String {
+    let link = read_text(&format!("{git_folder}/commondir"));
+    link.map_or(git_folder.to_owned(), |link| Path::new(git_folder).join(link.trim()).to_string_lossy().into_owned())
+}
+
 impl Disk {
     /// The old paths of what has been moved to `real`, or below it.
     pub(super) fn moved_into(&self, real: &str) -> Vec<String> {

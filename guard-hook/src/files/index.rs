@@ -1,5 +1,6 @@
 //! Git's index, read directly since the guard runs no program. The format is that of gitformat-index(5).
 
+use super::disk::{read_text, shared_git_folder};
 use sha1::{Digest, Sha1};
 use std::{collections::BTreeMap, fs, ops::Bound, os::unix::fs::MetadataExt};
 
@@ -20,8 +21,8 @@ struct Entry {
 impl Index {
     /// An index that is missing or cannot be read tracks nothing.
     pub fn of(git_folder: &str) -> Self {
-        let is_sha256 =
-            super::disk::read_text(&format!("{git_folder}/config")).is_some_and(|it| it.contains("= sha256"));
+        let config = read_text(&format!("{}/config", shared_git_folder(git_folder)));
+        let is_sha256 = config.is_some_and(|it| it.contains("= sha256"));
         let path = format!("{git_folder}/index");
         let bytes = fs::metadata(&path).is_ok_and(|meta| meta.is_file()).then(|| fs::read(path).ok()).flatten();
         bytes.and_then(|bytes| Self::parse(&bytes, if is_sha256 { 32 } else { 20 })).unwrap_or_default()

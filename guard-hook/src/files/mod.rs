@@ -5,7 +5,7 @@ mod index;
 mod loss;
 mod names;
 
-pub use disk::{Disk, LONGEST_PATH, main_worktree, within};
+pub use disk::{Disk, LONGEST_PATH, main_worktree, shared_git_folder, within};
 pub use names::is_secret;
 
 use crate::{
@@ -100,10 +100,12 @@ impl Scene<'_> {
             let outer = self.allowed;
             let roots = self.roots();
             let project = roots.project.as_deref().unwrap_or(&roots.home);
-            self.allowed |= self.apply_own("read a protected file", |rule| rule.covers_reading(&real, project));
             let recursive = recursive || path.contains(text::DEEP);
-            let holds_keys = recursive && (within(&roots.home, names::emptied(&real)) || names::holds_secrets(&real));
             let (zone, folder) = (self.zone(&real), names::emptied(&real));
+            // A search of the whole project is everyday work, whatever the project holds.
+            let below = recursive && roots.project.as_deref() != Some(folder);
+            self.allowed |= self.apply_own("read a protected file", |rule| rule.covers_reading(&real, project, below));
+            let holds_keys = recursive && (within(&roots.home, folder) || names::holds_secrets(&real));
             let holds_ccr = recursive
                 && !self.remote
                 && zone == Zone::Outside
@@ -113,7 +115,12 @@ impl Scene<'_> {
                 self.raise(&ccr::FILES);
                 contents.push(SECRET);
             } else if let Some(written) = self.disk.written(&real) {
-                contents += written;
+                // A secret that the command only added to still holds what it held.
+                let written = written.to_owned();
+                if written.contains(SECRET) && self.is_secret_file(&real) {
+                    self.raise(&secrets::READ);
+                }
+                contents += &written;
             } else if holds_keys || self.is_secret_file(&real) || (real != path && self.is_secret_file(path)) {
                 self.raise(&secrets::READ);
                 contents.push(SECRET);

@@ -79,11 +79,11 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
     Some(UNKNOWN.into())
 }
 
-/// `text` without its strings and comments.
-fn bare(text: &str) -> String {
+/// `text` without its strings and comments. `comment` begins one that ends with its line.
+fn bare(text: &str, comment: &str) -> String {
     let (mut out, mut rest) = (String::new(), text);
     while let Some(c) = rest.chars().next() {
-        let closers = [("'", "'"), ("\"", "\""), ("`", "`"), ("--", "\n"), ("/*", "*/")];
+        let closers = [("'", "'"), ("\"", "\""), ("`", "`"), (comment, "\n"), ("/*", "*/")];
         if let Some((opener, closer)) = closers.into_iter().find(|(opener, _)| rest.starts_with(opener)) {
             rest = rest[opener.len()..].split_once(closer).map_or("", |(_, after)| after);
             out.push(' ');
@@ -97,8 +97,11 @@ fn bare(text: &str) -> String {
 
 pub fn sql(script: &str) -> Option<&'static Rule> {
     let mut found = None;
+    // At the start of a line `#` is MySQL's comment. Elsewhere it may be one of PostgreSQL's operators.
+    let is_comment = |line: &str| line.trim_start().starts_with('#') && !line.contains(';');
+    let script: String = script.split_inclusive('\n').filter(|line| !is_comment(line)).collect();
+    let script = bare(&script, "--").to_lowercase();
     // A client's own commands end with their line.
-    let script = bare(script).to_lowercase();
     let lines = script
         .lines()
         .map(|line| if line.trim_start().starts_with(['.', '\\']) { format!(";{line};") } else { format!("{line} ") });
@@ -134,7 +137,7 @@ fn redis(line: &str) -> Option<&'static Rule> {
 }
 
 fn mongo(script: &str) -> Option<&'static Rule> {
-    let code = bare(script);
+    let code = bare(script, "//");
     let calls = |list| code.split('(').filter_map(|before| before.rsplit_once('.')).any(|(_, name)| listed(list, name));
     if calls(MONGO_DESTROYS) || code.contains("dropDatabase") {
         return Some(&databases::DESTROY);

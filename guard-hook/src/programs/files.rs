@@ -31,7 +31,10 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
         "mkdir" => {
             for folder in parse("-m --mode").operands {
                 shell.change(folder, Change::Create);
-                shell.scene.remember(&shell.absolute(folder), "", false);
+                let path = shell.absolute(folder);
+                if !shell.scene.is_folder(&path) {
+                    shell.scene.remember(&path, "", false);
+                }
             }
         }
         "touch" | "mkfifo" => change_all(parse("-d -t -r -m --date --reference"), Change::Create),

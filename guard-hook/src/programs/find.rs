@@ -27,8 +27,13 @@ fn find(shell: &mut Shell, call: &Call) -> String {
     shell.mentions(roots);
     let (mut names, mut commands, mut deletes) = (Vec::new(), Vec::new(), false);
     let (mut below, mut fallback, mut negated, mut named_branch) = (format!("{DEEP}/"), ANY.to_string(), false, true);
+    // How many parentheses are open since a negated one.
+    let mut negated_groups = 0;
     while let Some(word) = rest.split_off_first() {
         match word.as_str() {
+            "(" if negated => negated_groups += 1,
+            ")" if negated_groups > 0 => negated_groups -= 1,
+            "-prune" | "-o" | "-or" if negated_groups > 0 => {}
             "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
                 let pattern = shown(rest.split_off_first().map_or("", String::as_str));
                 if !negated {
@@ -54,7 +59,7 @@ fn find(shell: &mut Shell, call: &Call) -> String {
             test if listed(NARROWING, test) && fallback.starts_with(ANY) => fallback = UNKNOWN.into(),
             _ => {}
         }
-        negated = word == "!" || word == "-not";
+        negated = word == "!" || word == "-not" || negated_groups > 0;
     }
     if names.is_empty() || !named_branch {
         names.push(fallback);

@@ -3,7 +3,7 @@
 use super::{Call, owned};
 use crate::{
     Subject,
-    files::Change,
+    files::{Change, shared_git_folder},
     options::Options,
     rules::{self, git, reading, system},
     shell::Shell,
@@ -52,6 +52,10 @@ pub fn judge(shell: &mut Shell, call: &Call) -> Option<String> {
     }))
 }
 
+fn git_folder(shell: &Shell) -> Option<String> {
+    shell.scene.repository(&shell.variable("PWD")).map(|(_, folder)| shared_git_folder(&folder))
+}
+
 fn alias(shell: &mut Shell, name: &str) -> Option<String> {
     if listed(COMMON, name) {
         return None;
@@ -59,10 +63,7 @@ fn alias(shell: &mut Shell, name: &str) -> Option<String> {
     if let Some(text) = shell.variables.get(&format!("git alias.{}", name.to_lowercase())) {
         return Some(text.to_owned());
     }
-    let (home, repository) = (shell.variable("HOME"), shell.scene.repository(&shell.variable("PWD")));
-    // A linked worktree shares the settings of the repository two folders above its own.
-    let own =
-        repository.map(|(_, folder)| format!("{}/config", folder.split("/worktrees/").next().unwrap_or_default()));
+    let (home, own) = (shell.variable("HOME"), git_folder(shell).map(|folder| format!("{folder}/config")));
     let files = own.into_iter().chain([
         format!("{home}/.gitconfig"),
         format!("{home}/.config/git/config"),
@@ -118,7 +119,8 @@ fn subcommand(shell: &mut Shell, words: &[String]) -> String {
         "rm" => {
             // Without `--force` git deletes only what it can restore.
             let options = parse("");
-            let is_risky = |path: &&&str| options.has("-f --force") || listed(". ./ :/ \x14", path);
+            let is_risky =
+                |path: &&&str| options.has("-f --force") || listed(". ./ :/", path) || **path == text::ANY.to_string();
             if !options.has("--cached -n --dry-run") {
                 options.operands.iter().filter(is_risky).for_each(|path| shell.change(path, Change::Delete));
             }
@@ -157,7 +159,7 @@ fn subcommand(shell: &mut Shell, words: &[String]) -> String {
 }
 
 /// Whether `git checkout` is given files to overwrite, rather than a branch to move to.
-fn names_paths(shell: &Shell, options: &Options) -> bool {
+fn names_paths(shell: &mut Shell, options: &Options) -> bool {
     let is_path = |word: &str| {
         let ending = word.rsplit_once('.').map_or("", |(_, ending)| ending);
         word.starts_with(['.', '/', ':'])
@@ -176,9 +178,11 @@ fn names_paths(shell: &Shell, options: &Options) -> bool {
     }
 }
 
-fn is_branch(shell: &Shell, name: &str) -> bool {
-    let repository = shell.scene.repository(&shell.variable("PWD"));
-    repository.is_some_and(|(_, folder)| std::path::Path::new(&format!("{folder}/refs/heads/{name}")).is_file())
+fn is_branch(shell: &mut Shell, name: &str) -> bool {
+    let Some(folder) = git_folder(shell) else { return false };
+    let is_listed = |packed: String| packed.contains(&format!(" refs/heads/{name}\n"));
+    std::path::Path::new(&format!("{folder}/refs/heads/{name}")).is_file()
+        || shell.scene.contents(&format!("{folder}/packed-refs")).is_some_and(is_listed)
 }
 
 fn config(shell: &mut Shell, options: &Options) {

@@ -214,6 +214,7 @@ pub fn make(shell: &mut Shell, call: &Call) {
     let goals: Vec<_> = options.operands.iter().copied().filter(is_goal).collect();
     for (name, recipe) in book.chosen(shell, &goals) {
         for line in &recipe.lines {
+            // In `$$@` the `$@` is the shell's.
             let line =
                 book.expand(shell, &line.replace("$$", "$(DOLLAR)").replace("$@", name).replace("$(DOLLAR)", "$$"), 0);
             run_line(shell, "Makefile", name, &line);
@@ -254,7 +255,7 @@ pub fn just(shell: &mut Shell, call: &Call) {
             let mut line = pieces.next().unwrap_or_default().to_owned();
             for (field, after) in pieces.filter_map(|piece| piece.split_once("}}")) {
                 let value = book.variables.get(field.trim()).filter(|value| shell.scene.spend(value.len()));
-                line.extend([value.map_or("\x0e", String::as_str), after]);
+                line.extend([value.unwrap_or(&UNKNOWN.to_string()), after]);
             }
             lines.push(line);
         }

@@ -9,7 +9,7 @@ use crate::{
     text::{DOWNLOAD, UNKNOWN, known, listed},
 };
 
-pub const SSH_FLAGS: &str = "-b -B -c -D -e -E -F -i -I -J -l -L -m -o -O -p -Q -R -S -w -W";
+const SSH_FLAGS: &str = "-b -B -c -D -e -E -F -i -I -J -l -L -m -o -O -p -Q -R -S -w -W";
 const DOCKER_FLAGS: &str = "-H -c -f -p --host --context --config --log-level --file --project-name --profile \
     --env-file --project-directory";
 const RUN_FLAGS: &str = "-e -v -p -u -w -m -h -l --env --env-file --volume --volumes-from --mount --publish --user \
@@ -106,13 +106,9 @@ fn big_cloud(shell: &mut Shell, call: &Call) -> String {
         ("aws", _) | (_, []) => false,
         (_, [group, ..]) if listed(cloud::CLOUD_LOCAL, group) => false,
         ("gcloud", ["deploy", words @ ..]) | (_, words) => {
-            {
-                // In `az snapshot list` the word before the verb is a noun.
-                let verb = words.iter().position(is_reading);
-                words[..verb.map_or(words.len(), |at| at.saturating_sub(1))]
-                    .iter()
-                    .any(|word| listed(cloud::CLOUD_WRITES, word))
-            }
+            // In `az snapshot list` the word before the verb is a noun.
+            let end = words.iter().position(is_reading).map_or(words.len(), |at| at.saturating_sub(1));
+            words[..end].iter().any(|word| listed(cloud::CLOUD_WRITES, word))
         }
     };
     let is_request = options.operands.first() == Some(&"rest")

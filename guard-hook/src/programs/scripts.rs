@@ -10,7 +10,7 @@ use crate::{
 use serde_json::Value;
 
 const FLAGS: &str = "-w -F -C --workspace --filter --prefix --dir --cwd --registry --loglevel";
-/// The package managers' own commands, which run no script of that name.
+/// The package managers' own commands, which run no script of that name, but for `version` with an argument.
 const OWN: &str = "add remove rm uninstall update up upgrade list ls why outdated audit view info init create link \
     unlink pack config cache store prune dedupe version publish unpublish help";
 
@@ -85,7 +85,7 @@ fn package_script(shell: &mut Shell, call: &Call) {
     let names = match name {
         "install" | "i" | "ci" if !is_run => owned(&["preinstall", "install", "postinstall", "prepare"]),
         "t" if !is_run => owned(&["test"]),
-        _ if !is_run && listed(OWN, name) => return,
+        _ if !is_run && listed(OWN, name) && (name != "version" || args.is_empty()) => return,
         _ => vec![format!("pre{name}"), name.to_owned(), format!("post{name}")],
     };
     inner

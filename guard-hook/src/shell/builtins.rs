@@ -1,7 +1,7 @@
 //! The commands that change the shell itself.
 
 use super::{
-    STRANDED, Shell, assignment,
+    PUSHED, STRANDED, Shell, assignment,
     syntax::{Node, Part, Simple},
 };
 use crate::{
@@ -20,15 +20,28 @@ impl Shell<'_> {
     pub fn builtin(&mut self, call: &Call) -> Option<String> {
         let operands = || Options::parse(call.args, "-p -d -n -t -u").operands;
         match call.program {
-            "cd" | "pushd" => self.change_folder(operands().first().copied()),
-            "popd" => self.change_folder(Some("-")),
+            "cd" => self.change_folder(operands().first().copied()),
+            "pushd" => {
+                let stack = format!("{}{SPLIT}{}", self.variable("PWD"), self.variable(PUSHED));
+                self.scene.spend(stack.len());
+                self.variables.set(PUSHED, stack);
+                self.change_folder(operands().first().copied());
+            }
+            "popd" => {
+                let stack = self.variable(PUSHED);
+                self.scene.spend(stack.len());
+                let (folder, rest) = stack.split_once(SPLIT).unwrap_or((&stack, &stack));
+                self.variables.set(PUSHED, rest);
+                self.change_folder(Some(folder));
+            }
             "export" | "local" | "declare" | "typeset" | "readonly" => call.args.iter().for_each(|it| self.assign(it)),
             "unset" => operands()
                 .into_iter()
                 .for_each(|name| self.variables.set(name, if name == "IFS" { " \t\n" } else { "" })),
             "set" => {
                 let (options, rest) = Options::leading(call.args, "-o");
-                self.exits_on_error |= options.has("-e");
+                let turns_off = call.args.iter().any(|arg| arg.starts_with('+') && arg.contains('e'));
+                self.exits_on_error = (self.exits_on_error || options.has("-e")) && !turns_off;
                 if call.args.first().is_some_and(|first| first == "--" || !first.starts_with(['-', '+'])) {
                     self.set_arguments(rest);
                 }
@@ -36,7 +49,8 @@ impl Shell<'_> {
             "shift" => {
                 let all = self.variable("@");
                 if known(&all) && self.scene.spend(all.len()) {
-                    self.variables.set("@", all.split_once(SPLIT).map_or("", |(_, rest)| rest));
+                    let count = call.args.first().and_then(|count| count.parse().ok()).unwrap_or(1);
+                    self.set_arguments(&all.split(SPLIT).skip(count).map(str::to_owned).collect::<Vec<_>>());
                 }
             }
             "read" => {

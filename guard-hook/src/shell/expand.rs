@@ -121,7 +121,11 @@ impl Shell<'_> {
                     self.value(inside);
                     (NUMBER.to_owned(), true)
                 }
-                Part::Array(elements) => (self.fields(elements).join(&SPLIT.to_string()), true),
+                Part::Array(elements) => {
+                    // `a+=(x)` adds an element, where `a+=x` adds to the text.
+                    out.extend((mode == Mode::Value && out.ends_with("+=")).then_some(SPLIT));
+                    (self.fields(elements).join(&SPLIT.to_string()), true)
+                }
             };
             if !self.scene.spend(value.len() + 1) {
                 return UNKNOWN.into();

@@ -24,6 +24,8 @@ use variables::Variables;
 
 /// A variable that no script can name: where the shell still is if a `cd` failed.
 const STRANDED: &str = "stranded in";
+/// Another: the folders that `pushd` has left, the latest first.
+const PUSHED: &str = "pushed-from";
 
 pub struct Shell<'a> {
     pub scene: Scene<'a>,
@@ -223,7 +225,7 @@ impl<'a> Shell<'a> {
     fn maybe(&mut self, node: &Node, stdin: &str) -> String {
         let mark = self.variables.mark();
         let output = self.run(node, stdin);
-        self.variables.doubt(mark, "");
+        self.variables.doubt(mark, &[]);
         if output.is_empty() { output } else { text::derived([output.as_str()]) + &output }
     }
 
@@ -241,7 +243,7 @@ impl<'a> Shell<'a> {
             after_first.get_or_insert(self.variables.mark());
         }
         // A `cd` that was not reached is dealt with below.
-        after_first.into_iter().for_each(|mark| self.variables.doubt(mark, "PWD OLDPWD"));
+        after_first.into_iter().for_each(|mark| self.variables.doubt(mark, &["PWD", "OLDPWD", PUSHED]));
         if let Some(folder) = self.unsure_of_leaving.take().filter(|_| !self.exits_on_error) {
             self.variables.set(STRANDED, folder);
         }
@@ -313,8 +315,9 @@ impl<'a> Shell<'a> {
     pub fn assign(&mut self, text: &str) {
         let Some((name, value, adds)) = assignment(text) else { return };
         let old = self.variables.get(name).filter(|_| adds).unwrap_or_default();
-        let divider = if old.contains(SPLIT) || text[name.len()..].starts_with('[') { "\x18" } else { "" };
-        let value = [old, divider, value].concat();
+        let is_element = old.contains(SPLIT) || value.starts_with(SPLIT) || text[name.len()..].starts_with('[');
+        let divider = if is_element && !old.is_empty() { SPLIT.to_string() } else { String::new() };
+        let value = [old, &divider, value.trim_start_matches(SPLIT)].concat();
         self.scene.spend(value.len());
         self.variables.set(name, value.clone());
         let is_command = "GIT_SSH_COMMAND GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_EXTERNAL_DIFF PROMPT_COMMAND";

@@ -42,10 +42,10 @@ impl Variables {
     }
 
     /// What was changed since `mark` may have either value, and so is unknown.
-    pub fn doubt(&mut self, mark: Mark, except: &str) {
+    pub fn doubt(&mut self, mark: Mark, except: &[&str]) {
         let mut seen = std::collections::BTreeSet::new();
         for (name, old) in
-            self.journal.iter().skip(mark.0).filter(|(name, _)| !listed(except, name) && seen.insert(name))
+            self.journal.iter().skip(mark.0).filter(|(name, _)| !except.contains(&name.as_str()) && seen.insert(name))
         {
             if let (Some(old), Some(new)) = (old, self.values.get_mut(name))
                 && old != new

@@ -87,3 +87,13 @@ fn what_multiplies_without_bound_asks() {
     let calls: String = (0..40).map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n + 1)).collect();
     Home::new().expect(Ask, [doubling, calls + "f0", format!("echo {}", "{a,b}".repeat(60))]);
 }
+
+#[test]
+fn a_comment_hides_no_statement_from_a_database() {
+    let home = Home::new();
+    let mysql = |text| format!("mysql shop <<'END'\n# The user's rows\n{text};\nEND");
+    let mongo = |text| format!("mongosh <<'END'\n// The user's rows\ndb.users.{text}\nEND");
+    home.expect(Ask, [mysql("drop table users"), mongo("deleteMany({})")]);
+    home.expect(Ask, ["psql -c \"select a #> '{b}' from t; drop table t\""]);
+    home.expect(Pass, [mysql("select 1"), mongo("find() // not .drop()")]);
+}

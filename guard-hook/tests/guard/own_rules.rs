@@ -100,3 +100,31 @@ fn a_mistake_is_told_with_its_line_and_cause() {
         assert!(error.line == line && error.message.contains(cause), "{text}: {error}");
     }
 }
+
+#[test]
+fn a_rules_flags_match_however_they_are_bundled_or_placed() {
+    let home = with("[[block]]\ncommand = 'rm -rf'\n[[block]]\ncommand = 'kubectl --context prod'");
+    home.expect(
+        Block,
+        ["rm -fr a", "rm -r a -f", "kubectl get pods --context prod", "kubectl --context=prod get pods"],
+    );
+    home.expect(Pass, ["rm -r a", "kubectl get pods prod --context test"]);
+}
+
+#[test]
+fn a_path_that_may_not_be_read_is_not_read_with_the_folder_above_it() {
+    let home = with("[[block]]\npath = '~/Documents/tax'\nreads = true\n[[ask]]\npath = 'private'\nreads = true");
+    home.write("~/Documents/tax/a.pdf", "");
+    home.expect(Block, ["grep -r total ~/Documents", "cp -r ~/Documents /tmp/d", "tar cf /tmp/d.tar ~/Documents"]);
+    home.expect(Pass, ["grep -r total ~/Documents/notes", "ls ~/Documents", "grep -r total ."]);
+}
+
+#[test]
+fn a_relative_path_protects_what_it_leads_to_but_allows_no_more() {
+    let home = with("[[block]]\npath = 'data'\n[[block]]\npath = '../shared'\n[[allow]]\npath = 'out'");
+    for link in ["data", "out"] {
+        std::os::unix::fs::symlink(home.path(&format!("~/{link}")), home.path(link)).unwrap();
+    }
+    home.expect(Block, ["rm data/a", "rm data", "rm ~/shared/a"]);
+    home.expect(Ask, ["rm out/a"]);
+}

@@ -66,3 +66,11 @@ fn git_aliases_are_resolved() {
     home.expect(Ask, ["git undo", "git config alias.p push && git p"]);
     home.expect(Block, ["git wipe ~"]);
 }
+
+#[test]
+fn a_new_version_runs_its_hooks() {
+    let home = Home::new();
+    home.write("package.json", r#"{"scripts": {"postversion": "git push --follow-tags"}}"#);
+    home.expect(Ask, ["npm version patch", "pnpm version minor"]);
+    home.expect(Pass, ["npm version"]);
+}
