@@ -135,6 +135,8 @@ pub enum LinkEvent {
     },
     /// Everything that waited on the server has been handed over.
     BacklogEnded,
+    /// Messages may be waiting on the server again, until the next `BacklogEnded`.
+    FellBehind,
     /// The server took the message `id`, which others know as `wire_id`.
     Accepted {
         id: MessageId,

@@ -1,9 +1,10 @@
-//! Where ccr keeps its files, and its settings.
+//! Where ccr keeps its files, its settings, and what it takes a project to be.
 
 mod error;
 mod file;
 mod paths;
 mod phone;
+mod project;
 mod secret;
 mod settings;
 mod values;
@@ -11,6 +12,7 @@ mod values;
 pub use error::{ConfigError, nearest};
 pub use paths::{AgentFolders, Paths, find_program};
 pub use phone::{Phone, PhoneError};
+pub use project::{is_secret_path, repository_of};
 pub use secret::Secret;
 pub use settings::*;
 pub use values::parse_duration;

@@ -49,7 +49,12 @@ impl<'a> Reader<'a> {
                 }
             }
             Err(_) if self.failing || self.link.scope.has_ended() => {}
-            Err(error) => tracing::warn!("could not read WAHA's history, so missed messages must wait: {error}"),
+            Err(error) => {
+                tracing::warn!("could not read WAHA's history, so missed messages must wait: {error}");
+                if std::mem::take(&mut self.caught_up) {
+                    self.link.scope.emit(LinkEvent::FellBehind);
+                }
+            }
         }
         self.failing = outcome.is_err();
     }

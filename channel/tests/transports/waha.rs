@@ -79,6 +79,9 @@ fn without_history_webhooks_work_and_the_backlog_does_not_end() {
     rig.phone.heal();
     wait(line.connection.probe()).unwrap();
     assert_eq!(line.event(), LinkEvent::BacklogEnded);
+    rig.phone.inject(Fault::NoHistory);
+    wait(line.connection.probe()).unwrap();
+    assert_eq!(line.event(), LinkEvent::FellBehind);
 }
 
 #[test]

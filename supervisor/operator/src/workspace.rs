@@ -1,8 +1,9 @@
 //! The project's files, as far as the model may reach: nothing outside, no `.git`, no secrets.
 
-use crate::secrets::{holds_private_key, is_secret_path};
+use crate::secrets::holds_private_key;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use cap_std::fs::{Dir, OpenOptions};
+use ccr_config::{is_secret_path, repository_of};
 use std::io::{ErrorKind, Write};
 use std::path::{Component, Path, PathBuf};
 
@@ -156,10 +157,4 @@ impl Workspace {
             Some((path.to_str()?.to_owned(), entry))
         })
     }
-}
-
-/// The top of the checkout, of which a project may be just one folder. A home that is kept in git does not count.
-pub fn repository_of(root: &Path) -> Option<&Path> {
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-    root.ancestors().take_while(|folder| Some(*folder) != home.as_deref()).find(|folder| folder.join(".git").exists())
 }

@@ -2,9 +2,9 @@
 
 use crate::{
     git::{Error, Git},
-    secrets::is_secret,
     words::count,
 };
+use ccr_config::is_secret_path;
 use std::{ffi::OsStr, fmt, os::unix::ffi::OsStrExt, path::Path, path::PathBuf};
 
 /// Plumbing commands take these, so that no setting runs a program or changes the format.
@@ -44,7 +44,7 @@ impl Stat {
                 Some([]) | None => fields.by_ref().take(2).map(path).collect(),
                 Some(name) => vec![path(name)],
             };
-            if names.iter().any(|name| is_secret(name)) {
+            if names.iter().any(|name| is_secret_path(name)) {
                 stat.secrets.extend(names.into_iter().map(Path::to_owned));
             }
         }

@@ -1,6 +1,7 @@
 //! Whether an agent could commit and push here with nobody at the keyboard.
 
-use crate::git::{Error, Git, repository_of};
+use crate::git::{Error, Git};
+use ccr_config::repository_of;
 use ccr_core::Check;
 use std::{path::Path, thread, time::Duration};
 

@@ -2,10 +2,10 @@
 
 use crate::{
     changes::{PLAIN_DIFF, Stat, fields, path},
-    git::{Error, Git, repository_of},
-    secrets::is_secret,
+    git::{Error, Git},
     words::{count, size},
 };
+use ccr_config::{is_secret_path, repository_of};
 use serde::{Deserialize, Serialize};
 use std::{
     ffi::OsString,
@@ -44,7 +44,7 @@ pub fn diff(dir: &Path) -> Result<Diff, Error> {
     let mut uncounted = false;
     for name in fields(&git.bytes(["ls-files", "-z", "--others", "--exclude-standard"])?).map(path) {
         stat.files += 1;
-        if is_secret(name) {
+        if is_secret_path(name) {
             stat.secrets.push(name.to_owned());
         } else if patch.len() >= MAX_PATCH || Instant::now() >= deadline {
             uncounted = true;

@@ -47,12 +47,6 @@ pub fn top_of(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|dir| dir.join(".git").exists())
 }
 
-/// The same for a project's folder. A home that is kept in git does not count: its other files are not the project's.
-pub fn repository_of(dir: &Path) -> Option<&Path> {
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-    top_of(dir).filter(|top| !home.is_some_and(|home| home.starts_with(top)))
-}
-
 /// Does two things at once. On a small repository, most of a git's time is its start.
 pub fn both<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
     std::thread::scope(|scope| {

@@ -10,7 +10,6 @@ mod diff;
 mod git;
 mod origin;
 mod push;
-mod secrets;
 mod words;
 mod worktree;
 

@@ -1,6 +1,7 @@
 //! A project's folder, and where it pushes.
 
-use crate::git::{Error, Git, repository_of};
+use crate::git::{Error, Git};
+use ccr_config::repository_of;
 use serde::{Deserialize, Serialize};
 use std::{
     path::{Path, PathBuf},

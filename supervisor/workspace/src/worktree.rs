@@ -1,9 +1,10 @@
 //! A worktree for each further session on one repository.
 
 use crate::{
-    changes::fields,
-    git::{Error, Git, repository_of},
+    changes::{fields, path},
+    git::{Error, Git},
 };
+use ccr_config::repository_of;
 use serde::{Deserialize, Serialize};
 use std::{
     ffi::OsStr,
@@ -15,6 +16,7 @@ use std::{
 const PATIENCE: Duration = Duration::from_mins(5);
 /// A file in the worktree's own git folder that names the branch made for it: the one branch that ccr may delete.
 const OWN_BRANCH: &str = "ccr-branch";
+const BUILT: &str = "target build dist node_modules __pycache__ .venv venv .tox .gradle .next .nuxt .turbo coverage";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -72,8 +74,8 @@ pub fn release(worktree: &Path) -> Result<Released, Error> {
     }
     let git = Git::within(worktree, PATIENCE);
     let status = git.bytes(["status", "--porcelain", "-z", "--untracked-files=normal", "--ignored=matching"])?;
-    // An ignored folder is build output. An ignored file can be someone's settings or notes.
-    let has_files = fields(&status).any(|entry| !(entry.starts_with(b"!!") && entry.ends_with(b"/")));
+    let is_spent = |entry: &[u8]| entry.strip_prefix(b"!! ").is_some_and(|name| is_built(&worktree.join(path(name))));
+    let has_files = !fields(&status).all(is_spent);
     let current = git.text(["branch", "--show-current"])?;
     if has_files || !is_contained(&git, "HEAD", &current, &["--remotes"])? {
         return Ok(Released::Kept);
@@ -90,6 +92,12 @@ pub fn release(worktree: &Path) -> Result<Released, Error> {
         git.ask(["branch", "-D", "--", &branch])?;
     }
     Ok(Released::Removed)
+}
+
+/// Anything else that git ignores can be someone's data, settings or notes.
+fn is_built(ignored: &Path) -> bool {
+    let is_known = BUILT.split(' ').any(|name| ignored.ends_with(name));
+    ignored.is_dir() && (is_known || ignored.join("CACHEDIR.TAG").exists())
 }
 
 /// Whether every commit of `tip` is on a branch other than `branch`, or on one of `more`.

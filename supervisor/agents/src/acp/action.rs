@@ -99,7 +99,9 @@ fn gemini_search(title: &str) -> Option<Action> {
         return None;
     }
     let (glob, folder) = scope.split_once(" within ").map_or((scope, None), |(glob, folder)| (glob, Some(folder)));
-    Some(search(folder, glob.strip_prefix(" in ")))
+    // It shortens a long name, and outside the project what it leaves out may be a folder of secrets.
+    let is_unknown = |folder: &str| folder.contains("...") && folder.starts_with(['/', '.']);
+    (!folder.is_some_and(is_unknown)).then(|| search(folder, glob.strip_prefix(" in ")))
 }
 
 fn search(folder: Option<&str>, glob: Option<&str>) -> Action {

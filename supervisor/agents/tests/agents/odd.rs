@@ -75,8 +75,10 @@ fn a_gemini_search_whose_folder_cannot_be_told_is_not_taken_for_one_of_the_proje
     let mut driver = initialized(start(AgentKind::Acp, "gemini --acp", 0));
     let mut search = |title: &str| ask(&mut driver, json!({"kind": "search", "title": title}), ONCE).1;
     assert_eq!(search("'it's' within ../keys"), Action::Read { path: "../keys".into() });
-    let action = search("'password' within ../last year's keys");
-    assert!(matches!(action, Action::Unreadable { .. }), "{action:?}");
+    for title in ["'password' within ../last year's keys", "'password' within ../.../profiles/default"] {
+        let action = search(title);
+        assert!(matches!(action, Action::Unreadable { .. }), "{action:?}");
+    }
 }
 
 #[test]

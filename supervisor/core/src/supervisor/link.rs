@@ -126,6 +126,7 @@ impl Supervisor {
             LinkReport::Happened(LinkEvent::QrShown(_) | LinkEvent::CodeShown(_) | LinkEvent::Paired) => {}
             LinkReport::Happened(LinkEvent::Connected { number }) => self.steer_link(Event::Connected(number)),
             LinkReport::Happened(LinkEvent::BacklogEnded) => self.connection.caught_up = true,
+            LinkReport::Happened(LinkEvent::FellBehind) => self.connection.caught_up = false,
             LinkReport::Happened(LinkEvent::Closed(closure)) => self.steer_link(Event::Closed(closure)),
         }
     }

@@ -41,7 +41,7 @@ impl Voice {
             Reply::Diff { session, summary, .. } if self.front == Front::Chat => {
                 format!("{session}: {}", aside(summary, 300))
             }
-            Reply::Diff { patch, .. } => text::harmless(patch.trim_end()).into_owned(),
+            Reply::Diff { patch, .. } => text::harmless(patch.trim_end_matches('\n')).into_owned(),
             Reply::Tasks { tasks, .. } => lines(tasks.iter().map(|task| self.task_row(task)), "No tasks yet."),
             Reply::Task { task, steps } => {
                 let steps = steps.iter().map(|step| self.audit_row(step));

@@ -209,6 +209,22 @@ fn a_live_socket_that_acknowledges_nothing_is_replaced() {
     assert_eq!((world.openings().len(), world.status().link.outbox), (2, 0));
 }
 
+#[test]
+fn the_next_connection_reads_from_where_the_history_stopped_working() {
+    let mut world = World::new();
+    world.link(LinkEvent::BacklogEnded);
+    world.wait(mins(30));
+    let failed_at = world.now.seconds();
+    world.link(LinkEvent::FellBehind);
+    world.wait(mins(120));
+    world.reboot();
+    let since = world.seen.link.iter().rev().find_map(|(_, command)| match command {
+        LinkCommand::Open { opening: Opening::Resume { since }, .. } => *since,
+        _ => None,
+    });
+    assert!((failed_at - 20 * 60..failed_at).contains(&since.unwrap()), "{since:?}");
+}
+
 fn unreadable(message: &Inbound) -> LinkEvent {
     LinkEvent::Unreadable(Some((message.chat.clone(), message.id.clone())))
 }

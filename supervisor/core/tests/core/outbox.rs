@@ -163,6 +163,13 @@ fn a_reaction_finds_a_prompt_by_the_id_that_the_server_gave_it() {
 }
 
 #[test]
+fn a_printed_diff_keeps_a_last_line_of_context_that_is_blank() {
+    use ccr_core::wording::{Front, Voice};
+    let diff = ccr_core::Reply::Diff { session: name("main"), summary: String::new(), patch: "+new\n \n".into() };
+    assert_eq!(Voice::new(Front::Terminal, World::new().now, jiff::tz::TimeZone::UTC).reply(&diff), "+new\n ");
+}
+
+#[test]
 fn a_diff_is_a_document_and_becomes_text_if_it_cannot_be_uploaded() {
     let mut world = World::with(|world| world.manners.server_acks = false);
     world.text("/ccr diff");

@@ -1,9 +1,10 @@
 //! Turns the working files into a commit, and describes commits to the owner.
 
 use super::{Oid, Repo};
-use crate::secrets::{holds_private_key, is_secret_path};
+use crate::secrets::holds_private_key;
 use crate::workspace::LARGEST_FILE;
 use anyhow::{Result, bail};
+use ccr_config::is_secret_path;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -50,7 +51,8 @@ impl Repo {
             }
         }
         left_out.extend(self.ignored(&written).await?);
-        self.refuse_filtered(&paths).await?;
+        // Without git-crypt's filter, say, a file would be published in the clear.
+        self.refuse_filtered(&paths, "commit it").await?;
         let draft = |args: &[&str]| {
             let mut git = self.command(args);
             git.env("GIT_INDEX_FILE", self.scratch("draft"));
@@ -71,21 +73,6 @@ impl Repo {
         let mut git = self.command(&["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored"]);
         git.args(["--exclude-standard", "--"]).args(paths);
         Ok(self.run(git).await?.split_terminator('\0').map(str::to_owned).collect())
-    }
-
-    /// Filters never run here, and without git-crypt's, say, a file would be published in the clear.
-    async fn refuse_filtered(&self, paths: &str) -> Result<()> {
-        let mut git = self.command(&["check-attr", "-z", "--stdin", "filter"]);
-        git.stdin(self.input(paths)?);
-        let answer = self.run(git).await?;
-        for [path, _, filter] in answer.split('\0').collect::<Vec<_>>().as_chunks().0 {
-            if !matches!(*filter, "unspecified" | "unset") {
-                bail!(
-                    "{path} is stored through the git filter {filter:?}, which is not run here. The owner must commit it."
-                );
-            }
-        }
-        Ok(())
     }
 
     /// The commit that holds `snapshot`: a new one, or the last one if nothing has changed since.

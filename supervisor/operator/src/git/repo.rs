@@ -41,7 +41,7 @@ pub struct Repo {
 
 impl Repo {
     pub async fn open(project: &Path, scratch: &Path) -> Result<Self> {
-        let root = crate::workspace::repository_of(project)
+        let root = ccr_config::repository_of(project)
             .context("The project's folder is not a git repository, so there is nothing to branch or push.")?;
         let (project, dot_git) = (project.strip_prefix(root)?.to_owned(), root.join(".git"));
         let asked = ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"];
@@ -153,7 +153,29 @@ impl Repo {
             Some(start) => args.extend(["--no-track", "--create", branch, &start.0]),
             None => args.push(branch),
         }
+        self.refuse_filtered_checkout(start.map_or(&format!("refs/heads/{branch}"), |start| &start.0)).await?;
         self.git(&args).await.map(drop)
+    }
+
+    /// Without its filter, a file would be checked out as a pointer or as ciphertext.
+    async fn refuse_filtered_checkout(&self, target: &str) -> Result<()> {
+        let Ok(head) = self.head().await else { return Ok(()) };
+        let changed = self.git(&["diff-tree", "-r", "-z", "--name-only", &head.0, target, "--"]).await?;
+        self.refuse_filtered(&changed, "check out the branch").await
+    }
+
+    /// Filters never run here. `paths` each end in NUL, and `remedy` is what the owner must do instead.
+    pub(super) async fn refuse_filtered(&self, paths: &str, remedy: &str) -> Result<()> {
+        let mut git = self.command(&["check-attr", "-z", "--stdin", "filter"]);
+        git.stdin(self.input(paths)?);
+        let answer = self.run(git).await?;
+        for [path, _, filter] in answer.split('\0').collect::<Vec<_>>().as_chunks().0 {
+            ensure!(
+                matches!(*filter, "unspecified" | "unset"),
+                "{path} is stored through the git filter {filter:?}, which is not run here. The owner must {remedy}."
+            );
+        }
+        Ok(())
     }
 
     pub async fn contains(&self, commit: &Oid, ancestor: &Oid) -> bool {
@@ -162,6 +184,7 @@ impl Repo {
 
     /// Moves the current branch forward to `commit`, which contains it.
     pub async fn advance(&self, commit: &Oid) -> Result<()> {
+        self.refuse_filtered_checkout(&commit.0).await?;
         self.git(&["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", &commit.0]).await.map(drop)
     }
 }

@@ -2,8 +2,9 @@
 
 use super::{GitHub, Needs};
 use crate::excerpt::{self, count};
-use crate::secrets::{holds_private_key, is_secret_path};
+use crate::secrets::holds_private_key;
 use anyhow::Result;
+use ccr_config::is_secret_path;
 use serde::Deserialize;
 use serde_json::json;
 use std::path::Path;

@@ -142,6 +142,15 @@ fn a_file_that_needs_a_git_filter_is_not_published_without_it() {
 }
 
 #[test]
+fn a_file_that_needs_a_git_filter_is_not_checked_out_without_it() {
+    let mut session = Session::new();
+    session.write(".git/info/attributes", "*.bin filter=lfs\n");
+    session.github.commit("main", "Add a model", &[("model.bin", "a pointer\n")]);
+    assert_has(&session.tool("create_branch", json!({"name": "fix/total"})), &["model.bin", "git filter \"lfs\""]);
+    assert_eq!(session.git(&["branch", "--show-current"]), "main");
+}
+
+#[test]
 fn the_default_branch_is_never_pushed_to() {
     let mut session = Session::new();
     session.prompt("Fix it on main", [edit(), push(), finish("No.")]).answer();

@@ -4,9 +4,9 @@ use super::{HEADS, Push, Source, TAGS, Update};
 use crate::{
     changes::{Stat, uncommitted},
     git::{Error, both},
-    secrets::is_secret,
     words::{count, short},
 };
+use ccr_config::is_secret_path;
 use std::path::PathBuf;
 
 const MAX_COMMITS: usize = 10_000;
@@ -162,7 +162,7 @@ impl Push {
         let Ok(files) = uncommitted(&self.git, &[]) else {
             return Some("Plus anything that it commits first".to_owned());
         };
-        let secret = including(files.iter().find(|file| is_secret(file)));
+        let secret = including(files.iter().find(|file| is_secret_path(file)));
         (!files.is_empty())
             .then(|| format!("Plus {}{secret}, if committed first", count(files.len(), "uncommitted file")))
     }

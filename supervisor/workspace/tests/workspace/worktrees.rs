@@ -40,6 +40,17 @@ fn a_worktree_is_kept_while_it_holds_the_only_copy_of_anything() {
 }
 
 #[test]
+fn an_ignored_folder_keeps_a_worktree_unless_a_build_made_it() {
+    let repo = Repo::new();
+    let tree = repo.root.path().join("tree");
+    place(&repo.dir, &tree, "ccr/tree").unwrap();
+    repo.sh("echo results/ >> .git/info/exclude; mkdir ../tree/results; touch ../tree/results/run-1.csv");
+    assert_eq!(release(&tree), Ok(Released::Kept));
+    repo.sh("touch ../tree/results/CACHEDIR.TAG");
+    assert_eq!(release(&tree), Ok(Released::Removed));
+}
+
+#[test]
 fn releasing_deletes_no_unmerged_branch_and_none_of_the_owner() {
     let repo = Repo::new();
     let tree = repo.root.path().join("tree");
