@@ -34,6 +34,7 @@ impl Settings {
             .chain(transcription)
             .chain(&self.operator.api_key)
             .chain(&self.operator.github_token)
+            .chain(&self.alerts.ntfy_secret)
             .collect()
     }
 }
@@ -214,11 +215,14 @@ pub struct AlertSettings {
     pub desktop: bool,
     #[serde(deserialize_with = "values::some_url")]
     pub ntfy: Option<String>,
+    /// `ntfy`, for masking: whoever has a topic's address can read it and post to it.
+    #[serde(skip)]
+    pub(crate) ntfy_secret: Option<Secret>,
 }
 
 impl Default for AlertSettings {
     fn default() -> Self {
-        Self { desktop: true, ntfy: None }
+        Self { desktop: true, ntfy: None, ntfy_secret: None }
     }
 }
 

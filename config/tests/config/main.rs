@@ -1,6 +1,6 @@
 //! `ccr.toml`, from the text to the settings or the error.
 
-use ccr_config::{EXAMPLE, Paths, Settings};
+use ccr_config::{EXAMPLE, Paths, Secret, Settings};
 use std::{fs, path::Path, time::Duration};
 
 fn paths() -> Paths {
@@ -101,6 +101,12 @@ fn a_secret_can_come_from_a_file_which_is_then_listed() {
     assert!(!format!("{settings:?}").contains("hunter2"));
     assert!(mistake("[operator]\napi_key_file = 'absent'").contains(":2: cannot read `api_key_file`"));
     assert!(mistake("[operator]\napi_key = 'a'\napi_key_file = 'key'").contains("not both"));
+}
+
+#[test]
+fn the_ntfy_topic_is_a_secret() {
+    let settings = parse("alerts.ntfy = 'https://ntfy.example/topic/'");
+    assert_eq!(settings.secrets(), [&Secret::new("https://ntfy.example/topic")]);
 }
 
 #[test]

@@ -74,8 +74,7 @@ fn config(settings: &Settings, paths: &Paths) -> Check {
     let Ok(found) = file.metadata() else {
         return Check::ok("config", format!("defaults; {} is absent", file.display()));
     };
-    let secrets = settings.secrets().len() + usize::from(settings.alerts.ntfy.is_some());
-    if secrets > settings.secret_files.len() && found.permissions().mode() & 0o077 != 0 {
+    if settings.secrets().len() > settings.secret_files.len() && found.permissions().mode() & 0o077 != 0 {
         return Check::note(
             "config",
             "it holds secrets and is not private",
