@@ -6,7 +6,7 @@ use crate::{
     programs::canonical,
     rules::{self, Rule, pattern::Command},
     shell::split_words,
-    text::{fits, is_glob, known, parent, shown},
+    text::{fits, is_glob, known, listed, parent, shown},
 };
 use ccr_config::{ConfigError, Paths, nearest};
 use serde::{Deserialize, Serialize};
@@ -191,7 +191,7 @@ impl OwnRule {
             _ if entry.reads && key != "path" => Err("`reads` goes only with `path`".to_owned()),
             "command" => command(text, paths),
             "rule" => builtin(&text.to_lowercase(), verdict),
-            "tool" => Ok(Target::Tool(text.to_lowercase())),
+            "tool" => tool(text),
             _ => Ok(Target::Path {
                 pattern: expanded(text).trim_end_matches('/').replace("**/", "*"),
                 reads: entry.reads,
@@ -298,6 +298,30 @@ fn command(text: &str, paths: &Paths) -> Result<Target, String> {
         if word.starts_with("~/") { paths.expand(Path::new(&word)).to_string_lossy().into_owned() } else { word }
     };
     Ok(Target::Command(words.into_iter().map(expanded).collect()))
+}
+
+/// The tools that are judged by what they do, and what a rule says in place of their names.
+const NOT_BY_NAME: [(&str, &str); 4] = [
+    (
+        "bash monitor shell shell_command local_shell exec_command write_stdin run_shell_command",
+        "`command` with the command itself",
+    ),
+    ("write edit multiedit notebookedit apply_patch write_file replace", "`path` with the file or folder"),
+    (
+        "read notebookread grep view_image read_file read_many_files grep_search search_file_content",
+        "`path` with the file or folder, and `reads = true`",
+    ),
+    ("web_fetch", r#"`tool = "WebFetch"`"#),
+];
+
+fn tool(text: &str) -> Result<Target, String> {
+    let pattern = text.to_lowercase();
+    // Claude Code's own rules are written `Bash(git push:*)`.
+    let name = pattern.split('(').next().unwrap_or_default().trim_end_matches(['*', ' ']);
+    match NOT_BY_NAME.iter().find(|(names, _)| listed(names, name)) {
+        Some((_, instead)) => Err(format!("`{text}` is not matched by its name: write {instead}")),
+        None => Ok(Target::Tool(pattern)),
+    }
 }
 
 fn builtin(id: &str, verdict: Verdict) -> Result<Target, String> {

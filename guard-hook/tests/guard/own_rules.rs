@@ -93,6 +93,12 @@ fn a_mistake_is_told_with_its_line_and_cause() {
         ("[[block]]\ncommand = “git push”", 2, "curled quotes"),
         ("[block]\ncommand = 'x'", 1, "[[block]]"),
         ("[[block]]\npath = ' '", 2, "is empty"),
+        ("[[block]]\ntool = 'Bash'", 2, "write `command"),
+        ("[[ask]]\ntool = 'Bash(git push:*)'", 2, "write `command"),
+        ("[[block]]\ntool = 'write'", 2, "write `path"),
+        ("[[block]]\ntool = 'apply_patch'", 2, "write `path"),
+        ("[[ask]]\ntool = 'Read*'", 2, "`reads = true`"),
+        ("[[ask]]\ntool = 'web_fetch'", 2, "WebFetch"),
     ];
     let paths = Home::new().paths;
     for (text, line, cause) in mistakes {
