@@ -25,7 +25,7 @@ pub fn judge(action: &Action, context: &Context, policy: &Policy) -> Judgement {
     shell.scene.conclude()
 }
 
-fn weigh(action: &Action, shell: &mut Shell) {
+pub(crate) fn weigh(action: &Action, shell: &mut Shell) {
     let paths = &shell.scene.policy.paths;
     let text = |path: &Path| paths.expand(path).to_string_lossy().into_owned();
     shell.scene.part = match action {

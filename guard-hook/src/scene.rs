@@ -93,6 +93,12 @@ impl<'a> Scene<'a> {
         if self.allowance.is_none() {
             self.raise(&reading::TOO_COMPLEX);
         }
+        for finding in &mut self.findings {
+            if let Subject::Delete { paths } = &mut finding.subject {
+                let mut seen = std::collections::BTreeSet::new();
+                paths.retain(|path| seen.insert(path.clone()));
+            }
+        }
         Judgement::new(self.findings)
     }
 }

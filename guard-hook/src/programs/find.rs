@@ -37,8 +37,15 @@ fn find(shell: &mut Shell, call: &Call) -> String {
             "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
                 let pattern = shown(rest.split_off_first().map_or("", String::as_str));
                 if !negated {
-                    let pattern = pattern.trim_end_matches("/*");
-                    names.push(globbed(file_name(pattern)));
+                    let name = file_name(pattern.trim_end_matches("/*"));
+                    let mut spellings = vec![globbed(name)];
+                    if word.starts_with("-i") {
+                        // Rules know a file by its usual name, and the disk may hold it under any other.
+                        spellings.push(globbed(&name.to_lowercase()));
+                        spellings.extend((!shell.scene.remote).then(|| globbed(&in_any_case(name))));
+                        spellings.dedup();
+                    }
+                    names.extend(spellings);
                     named_branch = true;
                 }
             }
@@ -78,6 +85,19 @@ fn find(shell: &mut Shell, call: &Call) -> String {
     }
     let printed: String = commands.iter().map(|command| for_each(shell, command, "{}", &found)).collect();
     if commands.is_empty() { found.join("\n") } else { printed }
+}
+
+/// `a[b-d]` as `[aA][b-dB-D]`.
+fn in_any_case(pattern: &str) -> String {
+    let both = |set: &str| format!("[{}{}]", set.to_ascii_lowercase(), set.to_ascii_uppercase());
+    let letters = |text: &str| -> String {
+        text.chars().map(|c| if c.is_ascii_alphabetic() { both(&c.to_string()) } else { c.into() }).collect()
+    };
+    let piece = |piece: &str| match piece.strip_suffix(']').and_then(|it| it.split_once('[')) {
+        Some((before, set)) => letters(before) + &both(set),
+        None => letters(piece),
+    };
+    pattern.split_inclusive(']').map(piece).collect()
 }
 
 fn fd(shell: &mut Shell, call: &Call) -> String {

@@ -8,6 +8,7 @@ mod git;
 mod interpreters;
 mod network;
 mod output;
+mod patch;
 mod processes;
 mod readers;
 mod recipes;
@@ -43,13 +44,14 @@ impl Call<'_> {
 /// Judges the programs that it knows, and gives what they print.
 type Handler = fn(&mut Shell, &Call) -> Option<String>;
 
-const HANDLERS: [Handler; 13] = [
+const HANDLERS: [Handler; 14] = [
     |shell, call| shell.builtin(call),
     output::judge,
     git::judge,
     readers::judge,
     files::judge,
     find::judge,
+    patch::judge,
     interpreters::judge,
     network::judge,
     processes::judge,

@@ -34,7 +34,17 @@ impl Shell<'_> {
                 self.variables.set(PUSHED, rest);
                 self.change_folder(Some(folder));
             }
-            "export" | "local" | "declare" | "typeset" | "readonly" => call.args.iter().for_each(|it| self.assign(it)),
+            "export" | "readonly" => call.args.iter().for_each(|it| self.assign(it)),
+            "local" | "declare" | "typeset" => {
+                let options = Options::parse(call.args, "");
+                let is_local = !self.calls.is_empty() && !options.has("-g -p -f -F");
+                for word in options.operands {
+                    if is_local {
+                        self.variables.make_local(assignment(word).map_or(word, |(name, ..)| name));
+                    }
+                    self.assign(word);
+                }
+            }
             "unset" => operands()
                 .into_iter()
                 .for_each(|name| self.variables.set(name, if name == "IFS" { " \t\n" } else { "" })),

@@ -341,7 +341,10 @@ impl<'a> Shell<'a> {
         self.scene.spend(outer.len());
         self.set_arguments(args);
         self.calls.push((name.clone(), self.forks));
+        let mark = self.variables.mark();
         let output = self.deeper(|shell| shell.run(&body, stdin));
+        let copied = self.variables.end_locals(mark);
+        self.scene.spend(copied);
         self.calls.pop();
         self.variables.set("@", outer);
         output

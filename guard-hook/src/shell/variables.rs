@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 pub struct Variables {
     values: BTreeMap<String, String>,
     journal: Vec<(String, Option<String>)>,
+    /// The entries of the journal at which a running function made a variable its own.
+    locals: Vec<usize>,
 }
 
 /// A moment in the journal.
@@ -24,8 +26,32 @@ impl Variables {
     pub fn set(&mut self, name: &str, value: impl Into<String>) {
         // These are copied into every path, and no real folder has so long a name.
         let value = Some(value.into()).filter(|it| it.len() <= LONGEST_PATH || !listed("HOME PWD OLDPWD USER", name));
-        let old = self.values.insert(name.to_owned(), value.unwrap_or_else(|| derived([])));
-        self.journal.push((name.to_owned(), old));
+        self.put(name.to_owned(), Some(value.unwrap_or_else(|| derived([]))));
+    }
+
+    fn put(&mut self, name: String, value: Option<String>) {
+        let old = match value {
+            Some(value) => self.values.insert(name.clone(), value),
+            None => self.values.remove(&name),
+        };
+        self.journal.push((name, old));
+    }
+
+    /// Puts a variable's value aside until `end_locals`.
+    pub fn make_local(&mut self, name: &str) {
+        self.locals.push(self.journal.len());
+        self.put(name.to_owned(), None);
+    }
+
+    /// Brings back the values put aside since `mark`, and gives the bytes copied.
+    pub fn end_locals(&mut self, mark: Mark) -> usize {
+        let mut copied = 0;
+        while let Some(at) = self.locals.pop_if(|at| *at >= mark.0) {
+            let (name, outer) = self.journal[at].clone();
+            copied += outer.as_ref().map_or(0, String::len);
+            self.put(name, outer);
+        }
+        copied
     }
 
     pub fn mark(&self) -> Mark {
@@ -33,6 +59,7 @@ impl Variables {
     }
 
     pub fn undo(&mut self, mark: Mark) {
+        self.locals.truncate(self.locals.partition_point(|&at| at < mark.0));
         for (name, old) in self.journal.drain(mark.0.min(self.journal.len())..).rev() {
             match old {
                 Some(old) => self.values.insert(name, old),

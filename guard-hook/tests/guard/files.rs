@@ -202,3 +202,43 @@ fn arrays_arguments_and_options_are_followed_as_they_change() {
     );
     home.expect(Pass, [r#"old=(); old+=(dist); old+=(notes.txt); rm -r "${old[0]}""#, "f=x; f+=notes.txt; rm $f"]);
 }
+
+#[test]
+fn a_patch_is_judged_the_same_through_the_shell() {
+    let home = stocked();
+    let patch = |start, body| format!("{start} <<'EOF'\n*** Begin Patch\n{body}\n*** End Patch\nEOF\n");
+    home.expect(Pass, [patch("apply_patch", "*** Add File: a.md\n+*** Delete File: notes.txt\n+rm -rf ~")]);
+    home.expect(
+        Ask,
+        [
+            patch("apply_patch", "*** Delete File: notes.txt"),
+            patch("applypatch", "*** Update File: src/main.rs\n*** Move to: ../main.rs"),
+            patch("cd .. && apply_patch", "*** Add File: a.md\n+x"),
+            "apply_patch '*** Begin Patch\n*** Delete File: notes.txt\n*** End Patch'".into(),
+            "./make-patch | apply_patch".into(),
+        ],
+    );
+    home.expect(Block, [patch("apply_patch", "*** Update File: c/ccr.toml\n+x")]);
+}
+
+#[test]
+fn find_ignores_case_when_told_to() {
+    let home = stocked();
+    home.write_old("Plan.DOC", "old");
+    let deletes = |test| format!("find . {test} -delete");
+    home.expect(Ask, ["-iname NOTES.txt", "-iname '*.doc'", "-ipath './[o-q]lan.*'"].map(deletes));
+    home.expect(Pass, ["-name NOTES.txt", "-name '*.doc'", "-iname '*.MD'", "-iname '*.py[co]'"].map(deletes));
+    home.expect(Ask, ["find . -iname '*.doc' | xargs rm", "find . -iname '*.PEM' -exec cat {} +"]);
+    let paths = vec![home.path("notes.txt")];
+    assert_eq!(home.shell(&deletes("-iname notes.txt")).findings[0].subject, Subject::Delete { paths });
+}
+
+#[test]
+fn a_local_variable_ends_with_its_function() {
+    let home = stocked();
+    let after = |body| format!("d=data; g() {{ d=scratch; }}; f() {{ {body}; }}; f; rm -r $d");
+    home.expect(Ask, ["local d=scratch", "declare d=scratch", "local -r a d=x", "local d; g"].map(after));
+    home.expect(Pass, ["g", "declare -g d=scratch", "export d=scratch", "(local d); g"].map(after));
+    home.expect(Ask, ["f() { local d=scratch; }; f; rm -r $d", "g() { rm -r $d; }; f() { local d=data; g; }; f"]);
+    home.expect(Pass, ["d=scratch; f() { local d=data; }; f; rm -r $d", "declare d=scratch; f() { :; }; f; rm -r $d"]);
+}
