@@ -1,6 +1,6 @@
 //! Reading `ccr.toml`, as people write it.
 
-use crate::{AgentKind, AgentSettings, ConfigError, Paths, Secret, Settings, TransportKind};
+use crate::{AgentKind, AgentSettings, ConfigError, Paths, Settings, TransportKind};
 use serde::Deserialize;
 use std::{
     collections::BTreeMap,
@@ -41,7 +41,6 @@ impl Settings {
         tidy(table.get_mut(), "", text);
         let mut settings = Self::deserialize(Deserializer::from(table.clone())).map_err(from_toml)?;
         settings.secret_files = secret_files;
-        settings.alerts.ntfy_secret = settings.alerts.ntfy.clone().map(Secret::new);
         settings.complete(table.get_ref(), paths).map_err(placed)?;
         Ok(settings)
     }

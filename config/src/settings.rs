@@ -34,7 +34,7 @@ impl Settings {
             .chain(transcription)
             .chain(&self.operator.api_key)
             .chain(&self.operator.github_token)
-            .chain(&self.alerts.ntfy_secret)
+            .chain(&self.alerts.ntfy)
             .collect()
     }
 }
@@ -213,16 +213,14 @@ impl Default for ApprovalSettings {
 #[serde(default, deny_unknown_fields)]
 pub struct AlertSettings {
     pub desktop: bool,
-    #[serde(deserialize_with = "values::some_url")]
-    pub ntfy: Option<String>,
-    /// `ntfy`, for masking: whoever has a topic's address can read it and post to it.
-    #[serde(skip)]
-    pub(crate) ntfy_secret: Option<Secret>,
+    /// Whoever has a topic's address can read it and post to it.
+    #[serde(deserialize_with = "values::secret_url")]
+    pub ntfy: Option<Secret>,
 }
 
 impl Default for AlertSettings {
     fn default() -> Self {
-        Self { desktop: true, ntfy: None, ntfy_secret: None }
+        Self { desktop: true, ntfy: None }
     }
 }
 

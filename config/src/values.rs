@@ -103,6 +103,10 @@ pub fn some_url<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D:
     Option::<String>::deserialize(from)?.as_deref().map(checked_url).transpose()
 }
 
+pub fn secret_url<'de, D: Deserializer<'de>>(from: D) -> Result<Option<crate::Secret>, D::Error> {
+    Ok(some_url(from)?.map(crate::Secret::new))
+}
+
 fn checked_address<E: Error>(text: &str) -> Result<SocketAddr, E> {
     let numeric = text.trim().replace("localhost", "127.0.0.1");
     numeric.parse().map_err(|_| E::custom(format!("`{text}` is not an address and port, like \"127.0.0.1:8088\"")))

@@ -59,7 +59,9 @@ fn history_from_before_the_gap_is_left_alone() {
     rig.phone.inject(Fault::LoseWebhooks);
     rig.phone.post(Post::text("old").at(1000));
     let id = rig.phone.post(Post::text("missed").at(2000));
-    assert_eq!(rig.open(Opening::Resume { since: Some(2000) }).store().id.0, id);
+    let mut line = rig.open(Opening::Resume { since: Some(2000) });
+    assert_eq!(line.store().id.0, id);
+    line.close();
     let mut line = rig.open(Opening::Resume { since: None });
     line.comes_up();
     assert!(line.inbox.try_recv().is_err());

@@ -1,7 +1,7 @@
 //! The routes that work when WhatsApp does not: the desktop and ntfy.
 
 use crate::daemon::Daemon;
-use ccr_config::AlertSettings;
+use ccr_config::{AlertSettings, Secret};
 use ccr_core::{
     Check,
     supervisor::{Input, Trouble},
@@ -61,8 +61,8 @@ async fn show(headline: &str, text: &str) -> Result<(), String> {
 }
 
 /// The topic's address is its password, so errors leave it out.
-async fn publish(topic: &str, headline: &str) -> Result<(), ccr_channel::ChannelError> {
-    let request = ccr_channel::http_client().post(topic).header("Title", "ccr").header("Priority", "high");
+async fn publish(topic: &Secret, headline: &str) -> Result<(), ccr_channel::ChannelError> {
+    let request = ccr_channel::http_client().post(topic.expose()).header("Title", "ccr").header("Priority", "high");
     let response = request.body(headline.to_owned()).timeout(PATIENCE).send().await;
     response.and_then(reqwest::Response::error_for_status).map(drop).map_err(ccr_channel::failure)
 }

@@ -74,7 +74,7 @@ fn a_personal_number_is_offered_a_random_topic_which_silence_does_not_accept() {
         let home = Home::new();
         paired(&home);
         let ran = answering(&home, answers);
-        Settings::load(&home.paths).unwrap().alerts.ntfy.inspect(|topic| assert!(ran.errors.contains(topic)))
+        Settings::load(&home.paths).unwrap().alerts.ntfy.inspect(|topic| assert!(ran.errors.contains(topic.expose())))
     });
     assert!(topics[0].is_some() && topics[1].is_some() && topics[0] != topics[1] && topics[2].is_none(), "{topics:?}");
 }
