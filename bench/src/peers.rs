@@ -17,8 +17,8 @@ use std::{
 
 const FLOOD_LINES: usize = 2_500_000;
 const FLOOD_MEGABYTES: f64 = 250.0;
-/// Four floods are the gigabyte that `logs` is timed on.
-const FLOODS: usize = 4;
+/// The first two or three are slow for every peer, while the kernel finds memory for the files.
+const FLOODS: usize = 8;
 const END: &str = "the flood has ended";
 
 /// Prints a few lines, or the flood when the file `flood` is beside it, and then waits.
@@ -208,7 +208,7 @@ pub fn compare(ccrd: &Path, tools: &Path) {
     (0..FLOOD_LINES).for_each(|number| writeln!(writer, "{number:>9} {:x<89}", "compiling ").unwrap());
     writer.flush().unwrap();
     row("Log capture, MB/s", peers.iter_mut().map(|peer| capture(peer, &flood)));
-    row("Last 20 lines after 1 GB, ms", timed(&mut peers, 40, |peer| &mut peer.logs));
+    row("Last 20 lines after 2 GB, ms", timed(&mut peers, 40, |peer| &mut peer.logs));
 
     let ccr = &peers[0].place;
     let kept = ccr.ctl(["logs", "main", "-n", "100001"]);
