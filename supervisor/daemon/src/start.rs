@@ -34,6 +34,7 @@ struct Cli {
 
 pub fn main(draw_qr: DrawQr) -> ExitCode {
     let cli = Cli::parse();
+    share_one_heap();
     let prepared = Paths::from_env().context("set HOME").and_then(|paths| {
         let source = Source::new(cli.command)?;
         Ok((source.read(&paths)?, source, paths))
@@ -89,6 +90,16 @@ fn supervise(paths: Paths, source: Source, settings: Arc<Settings>, draw_qr: Dra
             let error = Command::new(&program).args(env::args_os().skip(1)).exec();
             Err(error).with_context(|| format!("cannot start {} again", program.display()))
         }
+    }
+}
+
+/// glibc gives each thread a heap of its own. The stores' work passes between threads, and would swell every one.
+fn share_one_heap() {
+    // SAFETY: takes numbers alone, and no other thread has started.
+    #[cfg(target_env = "gnu")]
+    #[allow(unsafe_code)]
+    unsafe {
+        nix::libc::mallopt(nix::libc::M_ARENA_MAX, 1);
     }
 }
 
