@@ -171,7 +171,9 @@ impl Hub {
         if self.saver.trouble().is_some() {
             self.saver.mend();
             self.settle(Batch::default()).await;
-        } else if self.prune_at <= now {
+        }
+        // In the same round as the mending, or a disk that keeps filling would never be pruned.
+        if self.saver.trouble().is_none() && self.prune_at <= now {
             let retention = self.daemon.settings().audit.retention;
             match self.saver.prune(clock::now() - retention) {
                 true => self.hurry_chores(),
