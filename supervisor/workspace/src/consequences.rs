@@ -1,10 +1,6 @@
 //! What would follow from an action, for the owner who must allow it.
 
-use crate::{
-    deletion,
-    git::{Git, both},
-    push::Push,
-};
+use crate::{deletion, git::Git, push::Push};
 use ccr_guard_hook::{Finding, Subject};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -32,6 +28,7 @@ pub fn consequences(cwd: &Path, findings: &[Finding]) -> Consequences {
 /// What is not counted within `patience` is told as unknown, or as "at least".
 pub fn consequences_within(patience: Duration, cwd: &Path, findings: &[Finding]) -> Consequences {
     let deadline = Instant::now() + patience;
+    let head = Git::until(cwd, deadline).resolve("HEAD").ok().flatten();
     let (mut asked, mut doomed) = (Vec::new(), Vec::new());
     for finding in findings {
         match &finding.subject {
@@ -42,9 +39,8 @@ pub fn consequences_within(patience: Duration, cwd: &Path, findings: &[Finding])
         }
     }
     // Every push is resolved before anything slow, so that `commit` does not depend on how far the counting got.
-    let resolve = |(dir, args): (_, &Vec<_>)| Push::resolve(Git::until(&cwd.join(dir), deadline), args);
-    let (head, pushes): (_, Vec<_>) =
-        both(|| Git::until(cwd, deadline).resolve("HEAD").ok().flatten(), || asked.into_iter().map(resolve).collect());
+    let pushes: Vec<_> =
+        asked.into_iter().map(|(dir, args)| Push::resolve(Git::until(&cwd.join(dir), deadline), args)).collect();
     let others: BTreeSet<&str> =
         pushes.iter().flatten().flat_map(Push::tips).filter(|&tip| Some(tip) != head.as_deref()).collect();
     let commit = if others.is_empty() {

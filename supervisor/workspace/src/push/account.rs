@@ -3,7 +3,7 @@
 use super::{HEADS, Push, Source, TAGS, Update};
 use crate::{
     changes::{Stat, uncommitted},
-    git::{Error, both},
+    git::Error,
     words::{count, short},
 };
 use ccr_config::is_secret_path;
@@ -49,11 +49,6 @@ impl Update {
 impl Push {
     /// `among_others` makes each line name its ref.
     pub fn describe(&self, among_others: bool) -> Vec<String> {
-        let (uncommitted, lines) = both(|| self.describe_uncommitted(), || self.describe_refs(among_others));
-        lines.into_iter().chain(uncommitted).collect()
-    }
-
-    fn describe_refs(&self, among_others: bool) -> Vec<String> {
         let (tags, mut shown): (Vec<_>, Vec<_>) = self.updates.iter().partition(|update| update.is_tag());
         let bulk_tags = tags.len() > MAX_REFS;
         shown.extend(tags.iter().filter(|_| !bulk_tags));
@@ -80,6 +75,7 @@ impl Push {
             (self.options.follow_tags, "Also sends annotated tags on these commits"),
         ];
         lines.extend(remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark.to_owned()));
+        lines.extend(self.describe_uncommitted());
         lines
     }
 

@@ -3,7 +3,7 @@
 mod account;
 mod options;
 
-use crate::git::{Error, Git, both};
+use crate::git::{Error, Git};
 use options::Options;
 use std::collections::BTreeMap;
 
@@ -45,11 +45,8 @@ fn carry(name: &str, from: &str, to: &str) -> Option<String> {
 impl Push {
     pub fn resolve(git: Git, args: &[String]) -> Result<Self, Error> {
         let format = "--format=%(HEAD)%(objectname) %(refname)";
-        let (listing, config) = both(
-            || git.text(["for-each-ref", format, HEADS, TAGS, "refs/remotes/"]),
-            || git.text(["config", "--list", "-z"]),
-        );
-        let (listing, config) = (listing?, config?);
+        let listing = git.text(["for-each-ref", format, HEADS, TAGS, "refs/remotes/"])?;
+        let config = git.text(["config", "--list", "-z"])?;
         let entries = || listing.lines().filter_map(|line| Some((line.starts_with('*'), line[1..].split_once(' ')?)));
         let config = config.split('\0').map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
         let mut push = Self {
