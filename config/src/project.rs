@@ -10,7 +10,7 @@ const ENDINGS: &str = "env pem key p12 pfx jks keystore kdbx ppk tfvars tfstate"
 const STEMS: &str = "secret secrets credentials service-account service_account";
 const DATA: &str = "json yaml yml toml ini txt xml properties conf csv";
 const SAMPLES: &str = "example sample template dist";
-const COPIES: [&str; 5] = ["~", ".bak", ".backup", ".old", ".orig"];
+const COPIES: [&str; 4] = [".bak", ".backup", ".old", ".orig"];
 
 /// The top of the checkout, of which a project may be just one folder. A home that is kept in git does not count: its
 /// other files are not the project's.
@@ -24,18 +24,18 @@ pub fn repository_of(dir: &Path) -> Option<&Path> {
 pub fn is_secret_path(file: &Path) -> bool {
     let listed = |list: &str, word: &str| list.split(' ').any(|entry| entry == word);
     let path = file.to_string_lossy().to_lowercase();
-    let name = path.rsplit('/').next().unwrap_or_default();
+    let name = path.rsplit('/').next().unwrap_or_default().trim_end_matches('~');
     let name = COPIES.iter().find_map(|copy| name.strip_suffix(copy)).unwrap_or(name);
     let stem = name.trim_start_matches('.').split('.').next().unwrap_or_default();
     let ending = name.rsplit_once('.').map(|(_, ending)| ending);
     let ends_in = |list: &str| ending.is_some_and(|ending| listed(list, ending));
     let named_so = listed(NAMES, name)
-        || ends_in(ENDINGS)
-        || name.starts_with(".env.")
         || name.starts_with(".env-")
         || (listed(STEMS, stem) && (ending.is_none() || ends_in(DATA)));
     path.split('/').any(|part| listed(FOLDERS, part))
         || path.ends_with(".docker/config.json")
+        || ends_in(ENDINGS)
+        || (name.starts_with(".env.") && !ends_in(SAMPLES))
         || (named_so && !name.split('.').any(|part| listed(SAMPLES, part)))
 }
 
@@ -46,7 +46,8 @@ mod tests {
     #[test]
     fn files_that_hold_secrets_are_told_from_code_about_them() {
         let secret = ".env app/.env.local prod.env .ENV .env.bak tls/server.key config/secrets.yml secrets.prod.yaml \
-                      .aws/config id_rsa terraform.tfstate.backup .claude/.credentials.json .docker/config.json";
+                      .aws/config id_rsa terraform.tfstate.backup .claude/.credentials.json .docker/config.json \
+                      api.example.com.key .env.dist.local id_rsa.bak~";
         for path in secret.split_whitespace() {
             assert!(is_secret_path(Path::new(path)), "{path}");
         }
