@@ -16,15 +16,11 @@ pub struct Account {
     outcomes: Vec<Option<Outcome>>,
     /// A resend keeps its id, and the phone shows it once.
     shown: BTreeSet<String>,
+    allowed: BTreeSet<String>,
 }
 
 pub fn name_of(number: usize) -> String {
     format!("n{number}x")
-}
-
-/// Each name gets one answer for good, however often it is asked about.
-pub fn may_push(name: &str) -> bool {
-    name.bytes().map(usize::from).sum::<usize>() % 3 != 0
 }
 
 impl Account {
@@ -53,6 +49,13 @@ impl Account {
         }
     }
 
+    /// Each name gets one answer for good, however often it is asked about.
+    pub fn vote(&mut self, name: &str) -> bool {
+        let yes = name.bytes().map(usize::from).sum::<usize>() % 3 != 0;
+        self.allowed.extend(yes.then(|| name.to_owned()));
+        yes
+    }
+
     pub fn unanswered(&self) -> Vec<String> {
         (0..self.prompts()).filter(|&number| self.outcomes[number].is_none()).map(name_of).collect()
     }
@@ -70,7 +73,10 @@ impl Account {
                 | (0, Some(outcome @ Outcome::Refused)) => *totals.entry(outcome).or_default() += 1,
                 (runs, _) => panic!("{name} ran {runs} times, and was reported as {outcome:?}"),
             }
-            assert!(times("pushed") <= usize::from(may_push(&name)), "{name} was pushed unapproved or twice");
+            assert!(
+                times("pushed") <= usize::from(self.allowed.contains(&name)),
+                "{name} was pushed unapproved or twice"
+            );
         }
         totals
     }

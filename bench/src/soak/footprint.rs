@@ -6,7 +6,7 @@ use std::{fmt, fs, path::Path};
 pub const HEADINGS: [&str; 5] = ["Private MiB", "Descriptors", "Database MiB", "Pairing MiB", "Logs MiB"];
 /// Growth that is only noise: the database includes its write-ahead log. Logs grow until they rotate,
 /// which takes far longer than a soak.
-const SLACK: [f64; 5] = [0.5, 2.0, 1.0, 0.5, f64::INFINITY];
+const SLACK: [f64; 5] = [0.5, 2.0, 0.5, 0.5, f64::INFINITY];
 
 pub struct Footprint([f64; 5]);
 

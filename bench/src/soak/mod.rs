@@ -4,7 +4,7 @@ mod account;
 mod footprint;
 
 use crate::{agent, processes, timing::heading};
-use account::{Account, may_push};
+use account::Account;
 use ccr_testkit::{
     installation::{Installation, Running, eventually, is_alive},
     whatsapp::{Fault, Phone, Post, WhatsApp},
@@ -128,7 +128,7 @@ impl Soak {
             self.read += 1;
             self.account.read(&message);
             let Some((id, name)) = message.text().and_then(request_in) else { continue };
-            match may_push(name) {
+            match self.account.vote(name) {
                 true if self.dice.bool() => self.phone.post(Post::reaction(&message.id, "👍🏽")),
                 true => self.phone.say(&format!("/ccr allow {id}")),
                 false => self.phone.say(&format!("/ccr deny {id}")),
@@ -203,7 +203,7 @@ impl Soak {
             // A yes that came on a full disk was refused, and the owner says it again.
             for open in status["approvals"].as_array().unwrap().iter().filter(|_| whole) {
                 let name = open["action"].as_str().unwrap().rsplit(':').next().unwrap();
-                let verb = if may_push(name) { "allow" } else { "deny" };
+                let verb = if self.account.vote(name) { "allow" } else { "deny" };
                 self.ccr.try_ctl([verb, open["id"].as_str().unwrap()]);
             }
             let idle = main["state"] == "idle" && main["queued"] == 0;
@@ -229,11 +229,7 @@ impl Soak {
         self.troubles.iter().for_each(|trouble| *faults.entry(trouble).or_default() += 1);
         let pushes = ledger.lines().filter(|line| line.starts_with("pushed")).count();
         let (by_phone, by_ccr) = self.phone.record().look(|seen| (seen.retries_by_phone, seen.retries_by_ccr));
-        println!(
-            "
-{} prompts: {outcomes:?}. {pushes} pushes, each approved.",
-            self.account.prompts()
-        );
+        println!("\n{} prompts: {outcomes:?}. {pushes} pushes, each approved.", self.account.prompts());
         println!("Faults: {faults:?}. Asked for again: {by_phone} messages by the phone, {by_ccr} by ccr.");
     }
 }
